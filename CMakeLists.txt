@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(heddle VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HEDDLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# The constant folder and the interpreter must round each operation by itself.
+add_compile_options(-Wall -Wextra -Werror -ffp-contract=off)
+if(HEDDLE_SANITIZE)
+    add_compile_options(-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+    add_link_options(-fsanitize=${HEDDLE_SANITIZE})
+endif()
+
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+
+# heddle_library(NAME FOLDER... [LINK LIBRARY...]): a static library of the sources in these folders of src/.
+function(heddle_library name)
+    cmake_parse_arguments(ARG "" "" LINK ${ARGN})
+    list(TRANSFORM ARG_UNPARSED_ARGUMENTS REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.cpp")
+    file(GLOB sources CONFIGURE_DEPENDS ${ARG_UNPARSED_ARGUMENTS})
+    add_library(${name} STATIC ${sources})
+    target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${name} PUBLIC ${ARG_LINK})
+endfunction()
+
+heddle_library(heddle_core
+    ir lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/x86 compiler runtime
+    LINK fmt::fmt TBB::tbb)
+
+if(HEDDLE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,35 @@
+// How to compile a kernel, and what came of it.
+#pragma once
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace heddle {
+
+enum class TargetKind : uint8_t { interpreter, avx2, avx512 };
+enum class Level : uint8_t { none, less, default_, aggressive };
+
+// When a kernel is compiled again for the sizes and constants of a launch.
+enum class Specialise : uint8_t { never, when_it_pays, always };
+
+struct CompileOptions {
+    TargetKind target = TargetKind::interpreter;
+    Level level = Level::default_;
+    Specialise specialise = Specialise::when_it_pays;
+    unsigned gang_registers = 0;  // registers per value: 1, 2, 4 or 8; 0 chooses for each kernel
+
+    // For debugging. Dumps and times go to standard error; the pass name "all" stands for every pass.
+    bool validate = false;  // validate after every pass, and check each register allocation
+    std::vector<std::string> dump{}, time{}, disable{};
+};
+
+struct Stats {
+    uint32_t instructions = 0;  // of machine code, or of IR for the interpreter
+    uint32_t code_bytes = 0;
+    uint32_t scalar_registers = 0, vector_registers = 0, mask_registers = 0;
+    uint32_t spills = 0, fills = 0;
+    uint32_t gang_lanes = 0;
+    double compile_ms = 0;
+};
+
+}  // namespace heddle

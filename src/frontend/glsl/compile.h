@@ -1,0 +1,22 @@
+// GLSL and HLSL compute shaders to SPIR-V, through glslang.
+#pragma once
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::glsl {
+
+enum class Language : uint8_t { glsl, hlsl };
+
+struct Options {
+    Language language = Language::glsl;
+    std::string file_name = "shader";  // for messages, and the place that #include starts from
+    std::string entry_point = "main";
+    std::vector<std::string> defines{};  // NAME or NAME=VALUE
+};
+
+// Throws an Error that names the file and line.
+std::vector<uint32_t> compile(std::string_view source, const Options& options = {});
+
+}  // namespace heddle::glsl

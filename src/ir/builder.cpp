@@ -1,0 +1,146 @@
+// The builder's values: appending, and value numbering. builder_structure.cpp has its control flow.
+#include "ir/builder.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include "ir/error.h"
+#include "ir/evaluate.h"
+#include "ir/peephole.h"
+
+namespace heddle {
+namespace {
+
+uint32_t hash(const Inst& inst) {
+    const auto words = std::bit_cast<std::array<uint64_t, 4>>(inst);
+    uint64_t h = 0;
+    for (const uint64_t word : words) h = (std::rotl(h, 29) ^ word) * 0x9e3779b97f4a7c15ULL;
+    return static_cast<uint32_t>(h >> 32);
+}
+
+bool may_alias_others(const Memory& memory) {
+    return memory.space == Space::raw || (memory.space == Space::buffer && !memory.disjoint);
+}
+
+}  // namespace
+
+Builder::Builder(Extent group_size, Mode mode) : mode_(mode), table_(256) { program_.group_size = group_size; }
+
+Builder::Builder(const Program& like, Mode mode) : mode_(mode), table_(std::bit_ceil(2 * like.size() + 64)) {
+    program_.group_size = like.group_size;
+    program_.memories = like.memories;
+    last_write_.resize(like.memories.size());
+    const size_t room = like.size() + (like.size() / 4) + 16;
+    program_.insts.reserve(room);
+    program_.lines.reserve(room);
+    program_.lists.reserve(like.lists.size());
+    region_of_.reserve(room);
+}
+
+Program Builder::finish() {
+    ensure(frames_.empty(), "a construct was left open");
+    return std::move(program_);
+}
+
+MemoryId Builder::add_memory(Memory memory) {
+    if (program_.memories.size() >= limits::memories) {
+        throw Error("the kernel has more than " + std::to_string(limits::memories) + " buffers and arrays");
+    }
+    memory.invariant |= memory.space == Space::uniform || memory.space == Space::constants || memory.space == Space::table;
+    program_.memories.push_back(std::move(memory));
+    last_write_.push_back(0);
+    return static_cast<MemoryId>(program_.memories.size() - 1);
+}
+
+bool Builder::visible(Value v) const {
+    uint32_t region = region_of_[v];
+    while (region != closed && region_links_[region] != region) region = region_links_[region];
+    if (region != region_of_[v]) region_links_[region_of_[v]] = region;
+    return region != closed;
+}
+
+Value Builder::push(const Inst& inst) {
+    if (program_.size() >= limits::instructions) {
+        throw Error("the kernel has more than " + std::to_string(limits::instructions) + " instructions");
+    }
+    program_.insts.push_back(inst);
+    program_.lines.push_back(line_);
+    region_of_.push_back(inst.op == Op::constant || inst.op == Op::undef ? 0 : region_);
+    return program_.size() - 1;
+}
+
+void Builder::grow_table() {
+    std::vector<Value> old(table_.size() * 4);
+    old.swap(table_);
+    const size_t mask = table_.size() - 1;
+    for (const Value v : old) {
+        if (v == 0) continue;
+        size_t slot = hash(program_[v]) & mask;
+        while (table_[slot] != 0) slot = (slot + 1) & mask;
+        table_[slot] = v;
+    }
+}
+
+// Finds an equal, visible instruction from position `since` on, or appends this one.
+Value Builder::merge(const Inst& inst, uint32_t since) {
+    if (2 * size_t{table_used_} > table_.size()) grow_table();
+    const size_t mask = table_.size() - 1;
+    size_t slot = hash(inst) & mask;
+    for (; table_[slot] != 0; slot = (slot + 1) & mask) {
+        const Value v = table_[slot];
+        if (std::memcmp(&program_[v], &inst, sizeof inst) != 0) continue;
+        return v >= since && visible(v) ? v : table_[slot] = push(inst);
+    }
+    ++table_used_;
+    return table_[slot] = push(inst);
+}
+
+uint32_t& Builder::last_write(MemoryId memory) {
+    return may_alias_others(program_.memories[memory]) ? last_aliased_write_ : last_write_[memory];
+}
+
+void Builder::note_write(const Inst& inst) {
+    const bool orders_others = inst.op == Op::barrier || inst.op == Op::fence;
+    (orders_others ? last_clobber_ : last_write(inst.memory)) = program_.size();
+}
+
+Value Builder::append(Inst inst) {
+    if (inst.op == Op::constant || inst.op == Op::undef) return merge(inst, 0);
+    if (!reachable_) return inst.type == Type::none ? 0 : undef(inst.type);
+    if (mode_ == Mode::verbatim) return push(inst);
+    if (const Value simpler = peephole(*this, inst)) return simpler;
+    if (inst.op == Op::nop) return 0;
+    if (has(inst.op, property::pure) || inst.op == Op::any) return merge(inst, 0);
+    if (has(inst.op, property::effect)) {
+        if (inst.op != Op::set) note_write(inst);
+    } else if (info(inst.op).imm == Imm::address && (inst.flags & flag::volatile_) == 0) {
+        const bool invariant = program_.memories[inst.memory].invariant;
+        return merge(inst, invariant ? 0 : std::max(last_write(inst.memory), last_clobber_));
+    }
+    return push(inst);
+}
+
+Value Builder::constant(Type type, uint64_t bits) {
+    return merge({.op = Op::constant, .type = type, .imm = bits & all_ones(type)}, 0);
+}
+
+Value Builder::floating(Type type, double value) { return constant(type, float_bits(type, value)); }
+
+Value Builder::op(Op op, Value a, Value b, Value c, uint8_t flags) {
+    const Type result = op == Op::select ? type(b) : is_comparison(op) ? condition_type(type(a)) : type(a);
+    return append({.op = op, .type = op == Op::any ? Type::b1 : result, .flags = flags, .args = {a, b, c}});
+}
+
+Value Builder::access(Op op, Type type, Address at, Value value, Value expected, uint8_t flags) {
+    return append({.op = op,
+                   .type = op == Op::store ? Type::none : type,
+                   .flags = flags,
+                   .bytes = static_cast<uint8_t>(byte_width(type)),
+                   .memory = at.memory,
+                   .args = {at.index != 0 ? at.index : i32(0), boolean(true), value, expected},
+                   .imm = Inst::pair(at.offset, at.scale)});
+}
+
+}  // namespace heddle

@@ -1,0 +1,223 @@
+// The opcode table. The printer, parser, validator, constant folder and interpreter all derive from it.
+#pragma once
+#include <cstdint>
+#include <string_view>
+
+namespace heddle {
+
+// An operation's operand and result types. T is the instruction's own type.
+enum class Signature : uint8_t {
+    special,       // described at its row
+    id,            // () -> i32
+    integer,       // (T...) -> T, integers
+    bitwise,       // (T...) -> T, integers or bool
+    floating,      // (T...) -> T, floats
+    compare_int,   // (U, U) -> bool, integers
+    compare_float, // (U, U) -> bool, floats
+    extend,        // narrower integer -> T
+    truncate,      // wider integer -> T
+    int_to_float,
+    float_to_int,  // T is i32 or i64
+    float_to_float,
+    same_width,    // integer or float -> T of the same width
+    access,        // (index, mask, T...): see Inst
+    machine,       // only in widened programs
+};
+
+// What Inst::imm holds.
+enum class Imm : uint8_t { none, bits, number, address, structure };
+
+namespace property {
+enum : uint8_t {
+    pure = 1,         // depends on its operands alone, and never faults
+    commutative = 2,  // in its first two operands
+    effect = 4,       // must run even if its value is unused
+    folds = 8,        // the table gives its meaning
+    math = 16,        // stays whole until a CPU pipeline expands it
+    varying = 32,     // differs between work-items even when its operands don't
+    list = 64,        // takes any number of operands
+};
+inline constexpr uint8_t arith = pure | folds, symmetric = arith | commutative, function = pure | math;
+inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying;
+}  // namespace property
+
+// X(name, operands, signature, imm, properties, cost, meaning)
+//
+// Cost is a rough count of machine instructions. A meaning sees its operands as a, b, c (zero-extended), sa, sb
+// (sign-extended) and x, y, z (floats); t is the result's type and n the bit width of the first operand. Its
+// value is cut or rounded to t. Which NaN an operation gives is unspecified.
+// clang-format off
+#define HEDDLE_OPCODES(X) \
+    X(nop,          0, special, none,      0,             0, 0) \
+    /* Structure: see Program. */ \
+    X(block,        0, special, structure, 0,             0, 0) \
+    X(if_,          1, special, structure, 0,             2, 0) \
+    X(else_,        0, special, structure, 0,             0, 0) \
+    X(loop,         0, special, structure, list,          2, 0) \
+    X(each,         0, special, structure, 0,             0, 0) /* runs its body for each work-item of the group */ \
+    X(end,          0, special, structure, 0,             0, 0) \
+    X(break_,       0, special, structure, list,          0, 0) \
+    X(repeat,       0, special, structure, list,          0, 0) \
+    X(phi,          0, special, structure, 0,             0, 0) \
+    /* Leaves. Constants and undefs belong to no region, and are visible everywhere. */ \
+    X(constant,     0, special, bits,      pure,          0, 0) \
+    X(undef,        0, special, none,      pure,          0, 0) /* any value will do */ \
+    X(global_id,    0, id,      number,    item_id,       0, 0) /* imm is the axis */ \
+    X(local_id,     0, id,      number,    item_id,       0, 0) \
+    X(local_index,  0, id,      none,      item_id,       0, 0) \
+    X(group_id,     0, id,      number,    pure,          0, 0) \
+    X(group_count,  0, id,      number,    pure,          0, 0) \
+    /* Variables, until build_ssa. */ \
+    X(var,          1, special, none,      0,             0, 0) /* (T): a fresh variable of type T */ \
+    X(get,          1, special, none,      0,             0, 0) /* (var) -> T */ \
+    X(set,          2, special, none,      effect,        0, 0) /* (var, T) */ \
+    /* Integers wrap, and shift counts are taken modulo the width. x / 0 is all ones and x % 0 is x. */ \
+    X(add,          2, integer, none,      symmetric,     1, a + b) \
+    X(sub,          2, integer, none,      arith,         1, a - b) \
+    X(mul,          2, integer, none,      symmetric,     1, a * b) \
+    X(umulhi,       2, integer, none,      symmetric,     5, Wide{a} * b >> n) \
+    X(smulhi,       2, integer, none,      symmetric,     5, SignedWide{sa} * sb >> n) \
+    X(udiv,         2, integer, none,      arith,         12, b == 0 ? ~0ULL : a / b) \
+    X(sdiv,         2, integer, none,      arith,         12, b == 0 ? -1 : SignedWide{sa} / sb) \
+    X(urem,         2, integer, none,      arith,         14, b == 0 ? a : a % b) \
+    X(srem,         2, integer, none,      arith,         14, b == 0 ? sa : SignedWide{sa} % sb) \
+    X(and_,         2, bitwise, none,      symmetric,     1, a & b) \
+    X(or_,          2, bitwise, none,      symmetric,     1, a | b) \
+    X(xor_,         2, bitwise, none,      symmetric,     1, a ^ b) \
+    X(shl,          2, integer, none,      arith,         1, a << b % n) \
+    X(lshr,         2, integer, none,      arith,         1, a >> b % n) \
+    X(ashr,         2, integer, none,      arith,         1, sa >> b % n) \
+    X(rotl,         2, integer, none,      arith,         2, a << b % n | a >> (n - b % n) % n) \
+    X(smin,         2, integer, none,      symmetric,     1, sa < sb ? a : b) \
+    X(smax,         2, integer, none,      symmetric,     1, sa > sb ? a : b) \
+    X(umin,         2, integer, none,      symmetric,     1, a < b ? a : b) \
+    X(umax,         2, integer, none,      symmetric,     1, a > b ? a : b) \
+    X(clz,          1, integer, none,      arith,         4, n - std::bit_width(a)) \
+    X(popcount,     1, integer, none,      arith,         8, std::popcount(a)) \
+    X(bit_reverse,  1, integer, none,      arith,         16, reverse_bits(a, n)) \
+    X(eq,           2, compare_int, none,  symmetric,     1, a == b) \
+    X(ne,           2, compare_int, none,  symmetric,     1, a != b) \
+    X(slt,          2, compare_int, none,  arith,         1, sa < sb) \
+    X(sle,          2, compare_int, none,  arith,         1, sa <= sb) \
+    X(ult,          2, compare_int, none,  arith,         1, a < b) \
+    X(ule,          2, compare_int, none,  arith,         1, a <= b) \
+    /* Floats are IEEE 754, rounded to nearest even, with denormals. f16 fma rounds to f32 first. */ \
+    X(fadd,         2, floating, none,     symmetric,     1, x + y) \
+    X(fsub,         2, floating, none,     arith,         1, x - y) \
+    X(fmul,         2, floating, none,     symmetric,     1, x * y) \
+    X(fdiv,         2, floating, none,     arith,         6, x / y) \
+    X(fma,          3, floating, none,     symmetric,     1, fused(t, x, y, z)) \
+    X(fneg,         1, floating, none,     arith,         1, a ^ sign_bit(t)) \
+    X(fabs,         1, floating, none,     arith,         1, a & ~sign_bit(t)) \
+    X(fmin,         2, floating, none,     arith,         1, x < y ? a : b) \
+    X(fmax,         2, floating, none,     arith,         1, x > y ? a : b) \
+    X(sqrt,         1, floating, none,     arith,         8, std::sqrt(x)) \
+    X(floor,        1, floating, none,     arith,         1, std::floor(x)) \
+    X(ceil,         1, floating, none,     arith,         1, std::ceil(x)) \
+    X(ftrunc,       1, floating, none,     arith,         1, std::trunc(x)) \
+    X(round_even,   1, floating, none,     arith,         1, std::nearbyint(x)) \
+    X(feq,          2, compare_float, none, symmetric,    1, x == y) \
+    X(fne,          2, compare_float, none, symmetric,    1, x != y) \
+    X(flt,          2, compare_float, none, arith,        1, x < y) \
+    X(fle,          2, compare_float, none, arith,        1, x <= y) \
+    /* f32 only, good to MathTarget::estimate_bits. Its bits are the CPU's own, so it never folds. */ \
+    X(rsqrt_estimate, 1, floating, none,   pure,          1, 0) \
+    X(select,       3, special, none,      arith,         1, a != 0 ? b : c) /* (bool, T, T) -> T */ \
+    /* ftos gives the least integer for NaN and out of range; ftou saturates, and gives 0 for NaN. */ \
+    X(zext,         1, extend,  none,      arith,         1, a) \
+    X(sext,         1, extend,  none,      arith,         1, sa) \
+    X(trunc,        1, truncate, none,     arith,         1, a) \
+    X(stof,         1, int_to_float, none, arith,         1, rounded_once(t, sa)) \
+    X(utof,         1, int_to_float, none, arith,         2, rounded_once(t, a)) \
+    X(ftos,         1, float_to_int, none, arith,         1, to_signed(t, x)) \
+    X(ftou,         1, float_to_int, none, arith,         2, to_unsigned(t, x)) \
+    X(fconvert,     1, float_to_float, none, arith,       1, x) \
+    X(bitcast,      1, same_width, none,   arith,         0, a) \
+    /* Math. The meaning of each is its expansion in builtins/. */ \
+    X(rsqrt,        1, floating, none,     function,      5, 0) \
+    X(exp,          1, floating, none,     function,      12, 0) \
+    X(exp2,         1, floating, none,     function,      12, 0) \
+    X(log,          1, floating, none,     function,      16, 0) \
+    X(log2,         1, floating, none,     function,      16, 0) \
+    X(pow,          2, floating, none,     function,      30, 0) \
+    X(sin,          1, floating, none,     function,      14, 0) \
+    X(cos,          1, floating, none,     function,      14, 0) \
+    X(tan,          1, floating, none,     function,      24, 0) \
+    X(asin,         1, floating, none,     function,      24, 0) \
+    X(acos,         1, floating, none,     function,      24, 0) \
+    X(atan,         1, floating, none,     function,      24, 0) \
+    X(atan2,        2, floating, none,     function,      30, 0) \
+    X(sinh,         1, floating, none,     function,      24, 0) \
+    X(cosh,         1, floating, none,     function,      24, 0) \
+    X(tanh,         1, floating, none,     function,      24, 0) \
+    X(asinh,        1, floating, none,     function,      30, 0) \
+    X(acosh,        1, floating, none,     function,      30, 0) \
+    X(atanh,        1, floating, none,     function,      30, 0) \
+    /* Memory. T is not bool. An atomic is i32 or i64 (f32 or f64 for atomic_fadd) and gives the old value. */ \
+    X(load,         2, access,  address,   0,             3, 0) \
+    X(store,        3, access,  address,   effect,        3, 0) \
+    X(atomic_add,   3, access,  address,   atomic,        40, 0) \
+    X(atomic_and,   3, access,  address,   atomic,        40, 0) \
+    X(atomic_or,    3, access,  address,   atomic,        40, 0) \
+    X(atomic_xor,   3, access,  address,   atomic,        40, 0) \
+    X(atomic_smin,  3, access,  address,   atomic,        40, 0) \
+    X(atomic_smax,  3, access,  address,   atomic,        40, 0) \
+    X(atomic_umin,  3, access,  address,   atomic,        40, 0) \
+    X(atomic_umax,  3, access,  address,   atomic,        40, 0) \
+    X(atomic_fadd,  3, access,  address,   atomic,        40, 0) \
+    X(atomic_swap,  3, access,  address,   atomic,        40, 0) \
+    X(atomic_cas,   4, access,  address,   atomic,        40, 0) /* (index, mask, new, expected) */ \
+    X(barrier,      0, special, none,      effect,        40, 0) /* waits for the work-items that can still come */ \
+    X(fence,        0, special, none,      effect,        0, 0) /* no access moves across it */ \
+    /* (T) -> T, from the work-item at local_index ^ imm, where imm < 4 and the group's width is a multiple of 4. */ \
+    X(quad_swap,    1, special, number,    varying,       1, 0) \
+    /* After lower_masks. */ \
+    X(is_item,      0, special, none,      item_id,       1, 0) /* () -> bool: false in a lane past the last item */ \
+    X(any,          1, special, none,      0,             2, 0) /* (bool) -> bool: true in some lane of the gang */
+// clang-format on
+
+enum class Op : uint8_t {
+#define X(name, ...) name,
+    HEDDLE_OPCODES(X)
+#undef X
+};
+
+struct OpInfo {
+    std::string_view name;
+    uint8_t operands;
+    Signature signature;
+    Imm imm;
+    uint8_t properties;
+    uint8_t cost;
+};
+
+namespace property {
+// Names that are C++ keywords end in an underscore, which the text form leaves out.
+constexpr std::string_view spelling(std::string_view name) { return name.substr(0, name.find_last_not_of('_') + 1); }
+
+inline constexpr OpInfo table[] = {
+#define X(name, operands, signature, imm, properties, cost, meaning) \
+    {spelling(#name), operands, Signature::signature, Imm::imm, properties, cost},
+    HEDDLE_OPCODES(X)
+#undef X
+};
+}  // namespace property
+
+inline constexpr unsigned op_count = sizeof property::table / sizeof(OpInfo);
+
+constexpr const OpInfo& info(Op op) { return property::table[static_cast<uint8_t>(op)]; }
+constexpr bool has(Op op, uint8_t properties) { return (info(op).properties & properties) != 0; }
+constexpr bool is_access(Op op) { return info(op).signature == Signature::access; }
+constexpr bool is_atomic(Op op) { return op >= Op::atomic_add && op <= Op::atomic_cas; }
+constexpr bool is_construct(Op op) { return op == Op::block || op == Op::if_ || op == Op::loop || op == Op::each; }
+constexpr bool is_comparison(Op op) {
+    return info(op).signature == Signature::compare_int || info(op).signature == Signature::compare_float;
+}
+
+// The operation by which an atomic combines the old value with its operand; nop for swap and cas.
+constexpr Op atomic_operation(Op op) {
+    constexpr Op ops[] = {Op::add, Op::and_, Op::or_, Op::xor_, Op::smin, Op::smax, Op::umin, Op::umax, Op::fadd, Op::nop, Op::nop};
+    return ops[static_cast<uint8_t>(op) - static_cast<uint8_t>(Op::atomic_add)];
+}
+
+}  // namespace heddle

@@ -1,0 +1,157 @@
+// A kernel in SSA form: a flat array of instructions, and the memories that they reach.
+#pragma once
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/opcodes.h"
+#include "ir/type.h"
+
+namespace heddle {
+
+// An index into Program::insts. Instruction 0 is a nop, so 0 stands for no value.
+using Value = uint32_t;
+using MemoryId = uint16_t;
+using Extent = std::array<uint32_t, 3>;
+
+namespace limits {
+inline constexpr uint32_t group_size = 1024;
+inline constexpr uint32_t instructions = 1U << 22;
+inline constexpr uint32_t nesting = 512;
+inline constexpr uint32_t memories = 30000;
+inline constexpr uint32_t buffer_bytes = (1U << 31) - 1;  // more of a buffer than this is out of bounds
+inline constexpr uint32_t constant_bytes = 4096;
+inline constexpr uint32_t shared_bytes = 1U << 20;   // in all
+inline constexpr uint32_t private_bytes = 1U << 19;  // in all, for one work-item
+}  // namespace limits
+
+enum class Space : uint8_t {
+    buffer,     // bound at launch
+    uniform,    // bound at launch, and unchanged while it runs
+    constants,  // the launch's push constants or arguments
+    table,      // read-only data that is part of the program
+    shared,     // one per group; starts with unspecified contents
+    private_,   // one per work-item; likewise. Scale and offset are multiples of the access's width.
+    raw,        // the whole address space: the index is an i64 address and nothing is checked
+};
+
+struct Memory {
+    Space space = Space::buffer;
+    uint32_t size = 0;         // bytes, in the spaces from constants to private_
+    uint32_t slot = 0;         // buffer and uniform: its place in Launch::buffers. Memories may share a slot.
+    bool disjoint = false;     // buffer: it overlaps no other memory that is written
+    bool invariant = false;    // nothing writes it during a launch. Builder and mark_invariant_memories set this.
+    std::vector<uint8_t> data{};  // table
+};
+
+// What a caller binds to one slot.
+struct Binding {
+    std::string name;
+    uint32_t set = 0, binding = 0, array_element = 0;
+    Type element = Type::none;  // the scalar type of its contents, if they have just one
+    bool written = false;
+};
+
+// A scalar that a caller may set by name, such as "scale" or "origin.x".
+struct Parameter {
+    std::string name;
+    Type type = Type::none;
+    bool is_signed = false;
+    int32_t slot = -1;  // of the uniform buffer that holds it, or -1 for the launch's constants
+    uint32_t offset = 0;
+};
+
+// What a caller needs to know to launch a kernel. Passes don't look at it.
+struct Interface {
+    std::string name = "main";
+    std::vector<Binding> bindings{};  // by slot
+    std::vector<Parameter> parameters{};
+};
+
+namespace flag {
+enum : uint8_t {
+    relaxed = 1,    // a float operation that may be fused, or approximated within Vulkan's bounds
+    volatile_ = 2,  // an access that is never merged, moved or dropped
+    in_bounds = 4,  // an access that is proved to be in bounds wherever its mask is set
+    movable = 8,    // a machine read that cannot fault, wherever it runs
+};
+}
+
+// An access reaches `bytes` bytes at index * scale + offset, where the index is an unsigned i32 and the sum does not
+// wrap. If any of them is outside the memory, it reads zero and writes nothing. Where its mask is false it writes
+// nothing and gives an unspecified value. A store's type is none.
+struct Inst {
+    Op op = Op::nop;
+    Type type = Type::none;
+    uint8_t flags = 0;
+    uint8_t bytes = 0;
+    MemoryId memory = 0;
+    uint16_t unused = 0;
+    std::array<Value, 4> args{};  // with property::list: where the operands start in Program::lists, and how many
+    uint64_t imm = 0;
+
+    bool operator==(const Inst&) const = default;
+
+    uint32_t low() const { return static_cast<uint32_t>(imm); }
+    uint32_t high() const { return static_cast<uint32_t>(imm >> 32); }
+    static uint64_t pair(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
+
+    uint32_t offset() const { return low(); }  // of an access
+    uint32_t scale() const { return high(); }
+    Value end() const { return low(); }            // of a construct
+    Value else_() const { return high(); }         // of an if
+    Value construct() const { return low(); }      // that an else, end, break, repeat or phi belongs to
+    uint32_t position() const { return high(); }   // of a phi among its construct's parameters or results
+};
+static_assert(sizeof(Inst) == 32);
+
+// Control flow is structured. A region is a run of instructions and constructs:
+//
+//     block       region              end  phi...
+//     if c        region else region  end  phi...
+//     loop inits  phi... region       end  phi...
+//
+// `break` leaves any enclosing construct and gives the phis after its end their values. `repeat`, only at the very
+// end of a loop's region, starts the next iteration and gives values to the phis at its head. A region ends with
+// one of the two, or with a construct that nothing breaks to; only the program's own region just stops.
+// A value is visible from its definition to the end of its region. Nops may stand anywhere but among phis.
+struct Program {
+    std::vector<Inst> insts = std::vector<Inst>(1);
+    std::vector<uint32_t> lines = std::vector<uint32_t>(1);  // source line of each instruction, or 0
+    std::vector<Value> lists{};
+    std::vector<Memory> memories{};
+    Extent group_size{1, 1, 1};
+
+    const Inst& operator[](Value v) const { return insts[v]; }
+    Value size() const { return static_cast<Value>(insts.size()); }
+    uint32_t group_items() const { return group_size[0] * group_size[1] * group_size[2]; }
+
+    std::span<const Value> operands(Value v) const {
+        const Inst& inst = insts[v];
+        if (has(inst.op, property::list)) return {lists.data() + inst.args[0], inst.args[1]};
+        return {inst.args.data(), info(inst.op).operands};
+    }
+
+    // The phis that follow a loop or an end are the values from v + 1 up to, but not including, this one.
+    Value after_phis(Value v) const {
+        for (++v; v < size() && insts[v].op == Op::phi;) ++v;
+        return v;
+    }
+
+    // The next instruction of the region that holds v.
+    Value next(Value v) const { return is_construct(insts[v].op) ? after_phis(insts[v].end()) : v + 1; }
+
+    bool is_constant(Value v) const { return insts[v].op == Op::constant; }
+    bool is_constant(Value v, uint64_t bits) const { return is_constant(v) && insts[v].imm == bits; }
+    bool is_true(Value v) const { return is_constant(v, 1); }
+};
+
+// What a front end makes, and the text form holds.
+struct Module {
+    Interface interface;
+    Program program;
+};
+
+}  // namespace heddle

@@ -1,0 +1,31 @@
+// A compiled kernel.
+#pragma once
+#include <memory>
+
+#include "compiler/options.h"
+#include "ir/launch.h"
+
+namespace heddle {
+
+// Owns its machine code. Any number of threads may launch it at once.
+class Kernel {
+public:
+    Kernel(Module module, const CompileOptions& options);  // throws Error
+    ~Kernel();
+    Kernel(const Kernel&) = delete;
+    Kernel& operator=(const Kernel&) = delete;
+
+    const Interface& interface() const;
+    Extent group_size() const;
+    uint32_t constant_bytes() const;  // how much of Launch::constants it can read
+    Stats stats() const;              // of the code compiled last
+
+    // Returns when every work-item has finished. Throws Error if the launch does not fit the interface.
+    void launch(const Launch& launch) const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,26 @@
+// The HEDDLE_* environment variables, read in this one place. docs/settings.md describes them.
+#pragma once
+#include <optional>
+#include <string_view>
+
+#include "compiler/options.h"
+
+namespace heddle {
+
+struct Settings {
+    CompileOptions compile;  // HEDDLE_TARGET, HEDDLE_OPT and HEDDLE_DEBUG; by default, the best target for this CPU
+    unsigned threads = 1;    // HEDDLE_THREADS; by default, the cores that the process may use
+    bool perf = false;       // HEDDLE_DEBUG=perf
+};
+
+// Read on first use. Throws an Error that names a variable whose value is bad.
+const Settings& settings();
+
+bool cpu_can_run(TargetKind target);
+
+std::string_view target_name(TargetKind target);
+std::string_view level_name(Level level);
+std::optional<TargetKind> target_named(std::string_view name);
+std::optional<Level> level_named(std::string_view name);
+
+}  // namespace heddle

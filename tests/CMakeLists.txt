@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+
+# heddle_test(NAME [LIBRARY...]): the sources in tests/NAME become the program NAME_test, which is one CTest test.
+function(heddle_test name)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${name}/*.cpp)
+    add_executable(${name}_test ${sources})
+    target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_compile_options(${name}_test PRIVATE -O0)
+    target_link_libraries(${name}_test PRIVATE ${ARGN} heddle_core GTest::gtest_main)
+    add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file ${folders})
+    cmake_path(GET list_file PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()

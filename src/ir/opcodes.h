@@ -67,6 +67,7 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying;
     X(local_index,  0, id,      none,      item_id,       0, 0) \
     X(group_id,     0, id,      number,    pure,          0, 0) \
     X(group_count,  0, id,      number,    pure,          0, 0) \
+    X(buffer_size,  0, special, number,    pure,          0, 0) /* () -> i32: the bytes bound to memory imm */ \
     /* Variables, until build_ssa. */ \
     X(var,          1, special, none,      0,             0, 0) /* (T): a fresh variable of type T */ \
     X(get,          1, special, none,      0,             0, 0) /* (var) -> T */ \

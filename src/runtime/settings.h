@@ -13,7 +13,10 @@ struct Settings {
     bool perf = false;       // HEDDLE_DEBUG=perf
 };
 
-// Read on first use. Throws an Error that names a variable whose value is bad.
+// From the environment as it is now. Throws an Error that names a variable whose value is bad.
+Settings read_settings();
+
+// The result of read_settings() on first use.
 const Settings& settings();
 
 bool cpu_can_run(TargetKind target);

@@ -1,0 +1,27 @@
+// Machine code in memory that the CPU may run.
+#pragma once
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace heddle {
+
+// A page-aligned copy of some code. Its pages are never writable and executable at once.
+class Executable {
+public:
+    // `name` is what a profiler shows. Throws Error where executable memory is denied, std::bad_alloc if none is left.
+    Executable(std::span<const uint8_t> code, std::string_view name);
+
+    const void* address() const { return pages_.get(); }
+
+private:
+    struct Release {
+        size_t size;
+        bool keep_address;  // a perf map has no times, so it can give an address only one name
+        void operator()(void* pages) const;
+    };
+    std::unique_ptr<void, Release> pages_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,167 @@
+#include "runtime/settings.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <span>
+#include <thread>
+
+#include "ir/error.h"
+
+namespace heddle {
+namespace {
+
+using Names = std::span<const std::string_view>;  // indexed by an enum's values
+
+constexpr std::array<std::string_view, 3> target_names{"interpreter", "avx2", "avx512"};
+constexpr std::array<std::string_view, 4> level_names{"none", "less", "default", "aggressive"};
+constexpr std::array<std::string_view, 3> specialise_names{"never", "auto", "always"};
+constexpr std::array<std::string_view, 4> gang_names{"1", "2", "4", "8"};
+constexpr unsigned max_threads = 1024;
+
+#if defined(__x86_64__)
+// Each target needs all that the one before it needs.
+TargetKind detect_best_target() {
+    struct Registers {
+        unsigned a = 0, b = 0, c = 0, d = 0;
+    };
+    const auto cpuid = [](unsigned leaf) {
+        Registers r;
+        __cpuid_count(leaf, 0, r.a, r.b, r.c, r.d);
+        return r;
+    };
+    const auto all = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+
+    if (!all(cpuid(1).c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C | bit_POPCNT)) return TargetKind::interpreter;
+    // A CPU with XSAVE has leaves up to 13, so leaf 7 exists.
+    const unsigned extended = cpuid(7).b;
+    unsigned saved_state = 0;  // the registers that the system keeps across a context switch
+    asm volatile("xgetbv" : "=a"(saved_state) : "c"(0) : "edx");
+    constexpr unsigned ymm_state = 0x06, zmm_state = 0xe0;
+
+    if (!all(saved_state, ymm_state) || !all(extended, bit_AVX2 | bit_BMI | bit_BMI2) ||
+        !all(cpuid(0x80000001).c, bit_LZCNT))
+        return TargetKind::interpreter;
+    constexpr unsigned avx512 = bit_AVX512F | bit_AVX512VL | bit_AVX512BW | bit_AVX512DQ | bit_AVX512CD;
+    return all(saved_state, zmm_state) && all(extended, avx512) ? TargetKind::avx512 : TargetKind::avx2;
+}
+#else
+TargetKind detect_best_target() { return TargetKind::interpreter; }
+#endif
+
+TargetKind best_target() {
+    static const TargetKind best = detect_best_target();  // CPUID traps in a virtual machine
+    return best;
+}
+
+unsigned usable_cores() {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+    return std::clamp(std::thread::hardware_concurrency(), 1U, max_threads);
+}
+
+template <class Enum>
+std::optional<Enum> find_name(Names names, std::string_view name) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) return std::nullopt;
+    return static_cast<Enum>(found - names.begin());
+}
+
+unsigned choose(std::string_view setting, Names names, std::string_view value) {
+    if (const auto index = find_name<unsigned>(names, value)) return *index;
+    std::string choices;
+    for (const std::string_view name : names) choices.append(choices.empty() ? "" : ", ").append(name);
+    throw Error(fmt::format("{}: '{}' is not one of {}", setting, value, choices));
+}
+
+TargetKind parse_target(std::string_view value) {
+    const auto target = static_cast<TargetKind>(choose("HEDDLE_TARGET", target_names, value));
+    if (!cpu_can_run(target))
+        throw Error(fmt::format("HEDDLE_TARGET: this CPU and system cannot run {}; their best is {}", value,
+                                target_name(best_target())));
+    return target;
+}
+
+unsigned parse_threads(std::string_view value) {
+    unsigned count = 0;
+    const char* end = std::to_address(value.end());
+    if (std::from_chars(std::to_address(value.begin()), end, count).ptr != end || count < 1 || count > max_threads)
+        throw Error(fmt::format("HEDDLE_THREADS: '{}' is not a number from 1 to {}", value, max_threads));
+    return count;
+}
+
+void apply_debug_item(std::string_view item, Settings& result) {
+    const size_t equals = item.find('=');
+    const std::string_view value = equals == std::string_view::npos ? "" : item.substr(equals + 1);
+    const auto sets = [&](std::string_view key) { return !value.empty() && item.substr(0, equals) == key; };
+    CompileOptions& options = result.compile;
+    if (item == "validate")
+        options.validate = true;
+    else if (item == "perf")
+        result.perf = true;
+    else if (sets("dump"))
+        options.dump.emplace_back(value);
+    else if (sets("time"))
+        options.time.emplace_back(value);
+    else if (sets("disable"))
+        options.disable.emplace_back(value);
+    else if (sets("gang"))
+        options.gang_registers = 1U << choose("HEDDLE_DEBUG: gang", gang_names, value);
+    else if (sets("specialise"))
+        options.specialise = static_cast<Specialise>(choose("HEDDLE_DEBUG: specialise", specialise_names, value));
+    else
+        throw Error(fmt::format(
+            "HEDDLE_DEBUG: '{}' is not one of validate, perf, dump=PASS, time=PASS, disable=PASS, gang=REGISTERS, "
+            "specialise=WHEN",
+            item));
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string_view variable(const char* name) {
+    const char* value = std::getenv(name);
+    return trim(value ? value : "");
+}
+
+}  // namespace
+
+Settings read_settings() {
+    Settings result;
+    const std::string_view target = variable("HEDDLE_TARGET");
+    result.compile.target = target.empty() ? best_target() : parse_target(target);
+    if (const std::string_view level = variable("HEDDLE_OPT"); !level.empty())
+        result.compile.level = static_cast<Level>(choose("HEDDLE_OPT", level_names, level));
+    const std::string_view threads = variable("HEDDLE_THREADS");
+    result.threads = threads.empty() ? usable_cores() : parse_threads(threads);
+    for (std::string_view rest = variable("HEDDLE_DEBUG"); !rest.empty();) {
+        const std::string_view item = rest.substr(0, rest.find(','));
+        rest.remove_prefix(std::min(item.size() + 1, rest.size()));
+        if (!trim(item).empty()) apply_debug_item(trim(item), result);
+    }
+    return result;
+}
+
+const Settings& settings() {
+    static const Settings value = read_settings();
+    return value;
+}
+
+bool cpu_can_run(TargetKind target) { return target <= best_target(); }
+
+std::string_view target_name(TargetKind target) { return target_names[static_cast<size_t>(target)]; }
+std::string_view level_name(Level level) { return level_names[static_cast<size_t>(level)]; }
+std::optional<TargetKind> target_named(std::string_view name) { return find_name<TargetKind>(target_names, name); }
+std::optional<Level> level_named(std::string_view name) { return find_name<Level>(level_names, name); }
+
+}  // namespace heddle

@@ -1,0 +1,50 @@
+#include "support/configurations.h"
+
+#include "runtime/settings.h"
+
+namespace heddle::test {
+namespace {
+
+std::vector<CompileOptions> list_configurations() {
+    std::vector<CompileOptions> list;
+    const auto add = [&](TargetKind target, Level level, unsigned gang_registers, bool specialised) {
+        list.push_back({.target = target,
+                        .level = level,
+                        .specialise = specialised ? Specialise::always : Specialise::never,
+                        .gang_registers = gang_registers,
+                        .validate = true});
+    };
+    add(TargetKind::interpreter, Level::none, 0, false);
+    add(TargetKind::interpreter, Level::default_, 0, false);
+    for (const TargetKind target : {TargetKind::avx2, TargetKind::avx512}) {
+        if (!cpu_can_run(target)) continue;
+        // Each level meets each width once. Specialisation alternates, so that it meets every level and width too.
+        bool specialised = false;
+        for (const Level level : {Level::none, Level::less, Level::default_, Level::aggressive}) {
+            for (const unsigned gang_registers : {1, 2, 4}) {
+                add(target, level, gang_registers, specialised);
+                specialised = !specialised;
+            }
+        }
+        add(target, Level::default_, 0, false);
+        add(target, Level::default_, 0, true);
+        add(target, Level::aggressive, 0, true);
+    }
+    return list;
+}
+
+}  // namespace
+
+const std::vector<CompileOptions>& configurations() {
+    static const std::vector<CompileOptions> list = list_configurations();
+    return list;
+}
+
+std::string describe(const CompileOptions& options) {
+    std::string text = std::string(target_name(options.target)) + "/" + std::string(level_name(options.level));
+    if (options.target == TargetKind::interpreter) return text;
+    return text + "/gang" + std::to_string(options.gang_registers) +
+           (options.specialise == Specialise::always ? "/specialised" : "/general");
+}
+
+}  // namespace heddle::test

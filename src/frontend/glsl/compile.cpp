@@ -1,0 +1,161 @@
+#include "frontend/glsl/compile.h"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+
+#include <filesystem>
+#include <fstream>
+#include <list>
+#include <sstream>
+
+#include "ir/error.h"
+#include "ir/program.h"
+
+namespace heddle::glsl {
+namespace {
+
+constexpr size_t max_include_depth = 64, max_includes = 10000, max_source_bytes = 1U << 26;
+
+// HLSL numbers each kind of register from zero, and Vulkan has one range of bindings for all.
+constexpr unsigned first_t_binding = 1000, first_b_binding = 2000;
+
+std::string_view without_bom(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text; }
+
+// Looks for a header beside the file that includes it.
+class Includer final : public glslang::TShader::Includer {
+public:
+    IncludeResult* includeLocal(const char* header, const char* includer, size_t depth) override {
+        if (depth > max_include_depth || files_.size() >= max_includes) return failure("too many nested #includes");
+        const std::filesystem::path path = std::filesystem::path(includer).parent_path() / header;
+        std::error_code error;
+        const uintmax_t size = std::filesystem::file_size(path, error);
+        if (error) return failure(error.message());
+        if (size > max_source_bytes - bytes_) return failure("the #included files are larger than 64 MiB");
+        bytes_ += size;
+        std::string text(size, '\0');
+        if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) {
+            return failure("cannot read the file");
+        }
+        return keep(path.string(), without_bom(text));
+    }
+
+    IncludeResult* includeSystem(const char* header, const char* includer, size_t depth) override {
+        return includeLocal(header, includer, depth);
+    }
+
+    void releaseInclude(IncludeResult* /*result*/) override {}
+
+private:
+    struct File {
+        File(const std::string& name, std::string_view contents)
+            : text(contents), result(name, text.data(), text.size(), nullptr) {}
+        std::string text;
+        IncludeResult result;
+    };
+
+    IncludeResult* keep(const std::string& name, std::string_view text) {
+        return &files_.emplace_back(name, text).result;
+    }
+    IncludeResult* failure(std::string_view reason) { return keep("", reason); }
+
+    std::list<File> files_;
+    size_t bytes_ = 0;
+};
+
+std::string preamble(const Options& options) {
+    std::string text = options.language == Language::glsl ? "#extension GL_GOOGLE_include_directive : enable\n" : "";
+    for (const std::string& define : options.defines) {
+        const size_t equals = define.find('=');
+        if (define.empty() || equals == 0 || define.find_first_of("\r\n") != std::string::npos) {
+            throw Error("the definition '" + define + "' is not NAME or NAME=VALUE");
+        }
+        const std::string value = equals == std::string::npos ? "1" : define.substr(equals + 1);
+        text += "#define " + define.substr(0, equals) + " " + value + "\n";
+    }
+    return text;
+}
+
+// Keeps the errors of glslang's log, without its closing remarks, and has each name a file.
+[[noreturn]] void refuse(const char* log, const Options& options) {
+    constexpr std::string_view mark = "ERROR: ";
+    std::istringstream lines(log);
+    std::string message;
+    for (std::string line; std::getline(lines, line);) {
+        const auto says = [&](std::string_view words) { return line.find(words) != std::string::npos; };
+        if (!says(mark) && !says("error at column")) continue;
+        if (says("No code generated") || says("compilation terminated")) continue;
+        if (line.starts_with(mark)) line.erase(0, mark.size());
+        line.erase(line.find_last_not_of(' ') + 1);
+        message += (message.empty() ? "" : "\n") + line;
+    }
+    if (message.find(options.file_name) == std::string::npos) {
+        message = options.file_name + ": " + (message.empty() ? log : message);
+    }
+    throw Error(message);
+}
+
+TBuiltInResource resources() {
+    TBuiltInResource limits = *GetDefaultResources();
+    limits.maxComputeWorkGroupSizeX = limits.maxComputeWorkGroupSizeY = limits.maxComputeWorkGroupSizeZ =
+        limits::group_size;
+    return limits;
+}
+
+void configure(glslang::TShader& shader, const Options& options) {
+    const bool hlsl = options.language == Language::hlsl;
+    shader.setEnvInput(hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientVulkan,
+                       100);
+    shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_2);
+    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_5);
+    shader.setEntryPoint(options.entry_point.c_str());
+    if (!hlsl) {
+        shader.setSourceEntryPoint("main");
+        return;
+    }
+    shader.setHlslIoMapping(true);
+    shader.setAutoMapBindings(true);
+    shader.setShiftBinding(glslang::EResTexture, first_t_binding);
+    shader.setShiftBinding(glslang::EResUbo, first_b_binding);
+}
+
+}  // namespace
+
+std::vector<uint32_t> compile(std::string_view source, const Options& options) {
+    // Never finalised: another thread may still be compiling when the process exits.
+    static const bool initialised = glslang::InitializeProcess();
+    ensure(initialised, "glslang failed to start");
+    if (source.size() > max_source_bytes) throw Error(options.file_name + ": the source is larger than 64 MiB");
+
+    const bool hlsl = options.language == Language::hlsl;
+    source = without_bom(source);
+    const char* text = source.empty() ? "" : source.data();
+    const int length = static_cast<int>(source.size());
+    const char* name = options.file_name.c_str();
+    const std::string definitions = preamble(options);
+    glslang::TShader shader(EShLangCompute);
+    shader.setStringsWithLengthsAndNames(&text, &length, &name, 1);
+    shader.setPreamble(definitions.c_str());
+    configure(shader, options);
+
+    const unsigned hlsl_rules = EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
+    const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | (hlsl ? hlsl_rules : 0));
+    const TBuiltInResource limits = resources();
+    Includer includer;
+    if (!shader.parse(&limits, 450, false, rules, includer)) refuse(shader.getInfoLog(), options);
+    glslang::TProgram program;
+    program.addShader(&shader);
+    if (!program.link(rules) || (hlsl && !program.mapIO())) refuse(program.getInfoLog(), options);
+    // For HLSL, glslang only warns about this.
+    if (std::string_view(program.getInfoLog()).find("Entry point not found") != std::string_view::npos) {
+        throw Error(options.file_name + ": there is no function '" + options.entry_point + "'");
+    }
+
+    // What glslang makes of HLSL is valid only after the optimiser.
+    glslang::SpvOptions output{.generateDebugInfo = true, .disableOptimizer = !hlsl};
+    std::vector<uint32_t> words;
+    glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words, &output);
+    return words;
+}
+
+}  // namespace heddle::glsl

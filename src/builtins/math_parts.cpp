@@ -1,0 +1,64 @@
+#include "builtins/math_parts.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "builtins/numeric.h"
+
+namespace heddle::math {
+
+using std::numbers::pi;
+
+// Horner's rule has the fewest operations, and a gang's registers hide its latency.
+Float polynomial(Float t, Coefficients p) {
+    Float sum = t.constant(p.back());
+    for (size_t i = p.size() - 1; i > 0; --i) sum = fma(sum, t, p[i - 1]);
+    return sum;
+}
+
+Float odd_series(Float x, Float square, Coefficients p) {
+    const Float series = polynomial(square, p);
+    return fma(x * square, series, x);
+}
+
+Float one_plus_series(Float t, Coefficients p) { return fma(polynomial(t, p), t, 1); }
+
+Float limit(Float x, double bound) { return min(bound, max(-bound, x)); }
+
+double rounding_bias(Float like) { return std::ldexp(1.5, static_cast<int>(like.fraction_bits())); }
+
+Float power_of_two(Float n) {
+    return n.with_bits((n + (rounding_bias(n) + n.exponent_bias())).bits() << n.fraction_bits());
+}
+
+ReducedAsin reduced_asin(Float magnitude, Coefficients p) {
+    const Bool steep = magnitude > 0.5;
+    const Float square = min(magnitude * magnitude, fma(magnitude, -0.5, 0.5));
+    return {steep, odd_series(select(steep, sqrt(square), magnitude), square, p)};
+}
+
+Float arcsine(Float x, Coefficients p) {
+    const auto [steep, angle] = reduced_asin(abs(x), p);
+    return flip_sign(select(steep, fma(angle, -2, pi / 2), angle), x);
+}
+
+namespace {
+
+Float first_quadrant_angle(Float slope, Bool steep, Coefficients p) {
+    const Float angle = odd_series(slope, slope * slope, p);
+    return select(steep, (pi / 2) - angle, angle);
+}
+
+}  // namespace
+
+Float arctangent(Float x, Coefficients p) {
+    const Float a = abs(x);
+    return flip_sign(first_quadrant_angle(min(a, 1 / a), a > 1, p), x);
+}
+
+Float angle_from_slope(Float slope, Float y, Float x, Coefficients p) {
+    const Float angle = first_quadrant_angle(slope, abs(y) > abs(x), p);
+    return flip_sign(select(Int(x.bits()) < 0, pi - angle, angle), y);
+}
+
+}  // namespace heddle::math

@@ -54,8 +54,7 @@ Program with_math_expanded(const Program& program) {
         case Op::phi: break;
         default:
             std::ranges::copy(values, inst.args.begin());
-            if (has(inst.op, property::math)) throw Error("math functions are not supported");
-            copy[v] = b.append(inst);
+            copy[v] = has(inst.op, property::math) ? expand_math(b, inst, {}) : b.append(inst);
         }
     }
     return b.finish();

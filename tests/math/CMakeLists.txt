@@ -1,0 +1,1 @@
+heddle_test(math heddle_test_support)

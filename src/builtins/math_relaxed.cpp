@@ -40,16 +40,17 @@ Float exp2(Float x) {
 }
 
 // The change of base absorbs the negation or the constant factor of exp(-x) and exp(c * x).
-Float exp(Float x, double factor = log2e) {
+Float exp(Float x) {
     Builder& b = *x.builder;
-    const Inst definition = b[x.value];
-    if (definition.op == Op::fneg) return exp(Float(b, definition.args[0]), -factor);
-    if (definition.op == Op::fmul && (definition.flags & flag::relaxed) != 0) {
-        const double merged = known_value(Float(b, definition.args[1])).value_or(0) * factor;
-        if (std::fabs(merged) > 0x1p-64 && std::fabs(merged) < 0x1p64)
-            return exp2(Float(b, definition.args[0]) * merged);
+    const bool negated = b[x.value].op == Op::fneg;
+    const Float operand(b, negated ? b[x.value].args[0] : x.value);
+    const double factor = negated ? -log2e : log2e;
+    const Inst product = b[operand.value];
+    if (product.op == Op::fmul && (product.flags & flag::relaxed) != 0) {
+        const double merged = known_value(Float(b, product.args[1])).value_or(0) * factor;
+        if (std::fabs(merged) > 0x1p-64 && std::fabs(merged) < 0x1p64) return exp2(Float(b, product.args[0]) * merged);
     }
-    return exp2(x * factor);
+    return exp2(operand * factor);
 }
 
 // x is 2^exponent (1 + t), with 1 + t between sqrt(1/2) and sqrt(2).

@@ -106,8 +106,9 @@ void configure(glslang::TShader& shader, const Options& options) {
     const bool hlsl = options.language == Language::hlsl;
     shader.setEnvInput(hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientVulkan,
                        100);
-    shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_2);
-    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_5);
+    const bool older = options.for_vulkan_1_1;
+    shader.setEnvClient(glslang::EShClientVulkan, older ? glslang::EShTargetVulkan_1_1 : glslang::EShTargetVulkan_1_2);
+    shader.setEnvTarget(glslang::EShTargetSpv, older ? glslang::EShTargetSpv_1_3 : glslang::EShTargetSpv_1_5);
     shader.setEntryPoint(options.entry_point.c_str());
     if (!hlsl) {
         shader.setSourceEntryPoint("main");

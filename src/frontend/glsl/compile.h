@@ -14,6 +14,7 @@ struct Options {
     std::string file_name = "shader";  // for messages, and the place that #include starts from
     std::string entry_point = "main";
     std::vector<std::string> defines{};  // NAME or NAME=VALUE
+    bool for_vulkan_1_1 = false;         // SPIR-V 1.3 instead of 1.5
 };
 
 // Throws an Error that names the file and line.

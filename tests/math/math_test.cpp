@@ -194,6 +194,7 @@ TEST(Math, RelaxedFunctionsSaturate) {
     EXPECT_EQ(relaxed(Op::sinh, {extremes}), floats({-inf, -inf, -inf, 0, inf, inf, inf}));
     EXPECT_EQ(relaxed(Op::cosh, {extremes}), floats({inf, inf, inf, 1, inf, inf, inf}));
     EXPECT_EQ(relaxed(Op::log, {floats({0, -0.0, 1})}), floats({-inf, -inf, 0}));
+    EXPECT_EQ(relaxed(Op::log2, {floats({FLT_MIN / 2, -1, NAN, inf})}), floats({-inf, -inf, -inf, 128}));
     EXPECT_EQ(relaxed(Op::atanh, {floats({-1, 0, 1})}), floats({-inf, 0, inf}));
     EXPECT_EQ(relaxed(Op::atan, {floats({-inf, 0, inf})}), floats({-pi / 2, 0, pi / 2}));
     EXPECT_EQ(relaxed(Op::acos, {floats({-1, 1})}), floats({pi, 0}));
@@ -244,6 +245,12 @@ TEST(Math, RelaxedPowMultipliesForConstantExponents) {
             worst_relaxed(function, {xs, Column(xs.size(), float_bits(Type::f32, row.first))}, kernel.apply({xs}));
         EXPECT_LE(worst.error, 1) << worst.where;
     }
+}
+
+TEST(Math, RelaxedSineAndCosineShareTheirReduction) {
+    const auto sum = [](const Operands& v) { return Float(expanded(Op::sin, v)) + Float(expanded(Op::cos, v)); };
+    const unsigned apart = function_for(Op::sin).relaxed_operations + function_for(Op::cos).relaxed_operations + 1;
+    EXPECT_EQ(FormulaKernel(Type::f32, 1, sum, flag::relaxed).count_operations(), apart - 6);
 }
 
 TEST(Math, RelaxedExpAbsorbsAConstantFactorOnlyIfThatIsRelaxed) {

@@ -8,7 +8,7 @@
 
 namespace heddle::test {
 
-// Pages between two that fault. Bytes are placed against one of the two, and the rest is filled with a pattern.
+// Pages between two that fault. Bytes are placed against one of the two, with a pattern on their other side.
 class GuardedBuffer {
 public:
     enum class Side : uint8_t { start, end };
@@ -22,7 +22,7 @@ public:
     bool surroundings_intact() const;
 
 private:
-    std::span<std::byte> pages_, placed_;
+    std::span<std::byte> pages_, margin_;
 };
 
 // The bytes of a vector.

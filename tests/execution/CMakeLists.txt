@@ -1,0 +1,1 @@
+heddle_test(execution heddle_test_support)

@@ -1,0 +1,295 @@
+// Shapes of control flow that are known to break CPU drivers.
+#include <algorithm>
+
+#include "execution/execution.h"
+#include "ir/builder.h"
+#include "targets/interpreter/storage.h"
+
+namespace heddle::test {
+namespace {
+
+TEST_P(Execution, BarriersUnderConditionsInNestedLoops) {
+    constexpr uint32_t items = 37, groups = 3, rounds = 4;
+    const Kernel kernel = compile(R"(group 37
+        @data = buffer slot=0
+        @push = constants size=4
+        @tile = shared size=148
+        %id = global_id.0
+        %lid = local_index
+        %group = group_id.0
+        %rounds:i32 = load @push[0]
+        %first:i32 = load @data[%id * 4]
+        %x = var %first
+        loop $outer (%i = 0) {
+            %done = ule %rounds, %i
+            if %done {
+                break $outer
+            }
+            loop $inner (%j = 0) {
+                %turn = add %j, %group
+                %parity = and %turn, 1
+                %odd = ne %parity, 0
+                %own = get %x
+                if %odd {
+                    store @tile[%lid * 4], %own
+                    barrier
+                    %ahead = add %lid, %i
+                    %from = urem %ahead, 37
+                    %other:i32 = load @tile[%from * 4]
+                    %sum = add %other, %lid
+                    set %x, %sum
+                    barrier
+                } else {
+                    %tripled = mul %own, 3
+                    set %x, %tripled
+                }
+                %last = eq %j, %i
+                if %last {
+                    barrier
+                    break $inner
+                }
+                %next = add %j, 1
+                repeat %next
+            }
+            %next = add %i, 1
+            repeat %next
+        }
+        %result = get %x
+        store @data[%id * 4], %result)");
+    Words data = scrambled(items * groups), expected = data;
+    for (uint32_t i = 0; i < rounds; ++i) {
+        for (uint32_t j = 0; j <= i; ++j) {
+            expected = tabulate(items * groups, [&](uint32_t id) {
+                const uint32_t lid = id % items;
+                return (j + (id / items)) % 2 != 0 ? expected[id - lid + ((lid + i) % items)] + lid : expected[id] * 3;
+            });
+        }
+    }
+    run(kernel, {groups, 1, 1}, {data}, bytes_of(rounds));
+    EXPECT_EQ(data, expected);
+}
+
+TEST_P(Execution, BarrierAtALoopsHeadFollowedByAShrinkingCondition) {
+    for (const uint32_t items : {2, 64, 1024}) {
+        const Kernel kernel = compile("group " + std::to_string(items) + R"(
+            @data = buffer slot=0
+            @sums = buffer slot=1
+            @push = constants size=4
+            @tile = shared size=4096
+            %id = global_id.0
+            %lid = local_id.0
+            %x:i32 = load @data[%id * 4]
+            store @tile[%lid * 4], %x
+            %half:i32 = load @push[0]
+            loop $tree (%d = %half) {
+                barrier
+                %works = ult %lid, %d
+                if %works {
+                    %partner = add %lid, %d
+                    %a:i32 = load @tile[%lid * 4]
+                    %b:i32 = load @tile[%partner * 4]
+                    %sum = add %a, %b
+                    store @tile[%lid * 4], %sum
+                }
+                %next = lshr %d, 1
+                %done = eq %next, 0
+                if %done {
+                    break $tree
+                }
+                repeat %next
+            }
+            %leads = eq %lid, 0
+            if %leads {
+                %group = group_id.0
+                %sum:i32 = load @tile[0]
+                store @sums[%group * 4], %sum
+            })");
+        Words data = scrambled(3 * items), sums(3), expected(3);
+        for (uint32_t i = 0; i < data.size(); ++i) expected[i / items] += data[i];
+        run(kernel, {3, 1, 1}, {data, sums}, bytes_of(items / 2));
+        EXPECT_EQ(sums, expected) << items << " items";
+    }
+}
+
+TEST_P(Execution, BarrierDoesNotWaitForWorkItemsThatReturned) {
+    const Kernel kernel = compile(R"(group 50
+        @out = buffer slot=0
+        @tile = shared size=200
+        block $body {
+            %lid = local_index
+            %square = mul %lid, %lid
+            store @tile[%lid * 4], %square
+            %idle = ule 21, %lid
+            if %idle {
+                break $body
+            }
+            barrier
+            %mirror = sub 49, %lid
+            %x:i32 = load @tile[%mirror * 4]
+            store @out[%lid * 4], %x
+        })");
+    Words out(50, 7);
+    run(kernel, {1, 1, 1}, {out});
+    EXPECT_EQ(out, tabulate(50, [](uint32_t i) { return i < 21 ? (49 - i) * (49 - i) : 7; }));
+}
+
+// 32 KiB each, which is 32 MiB for the group: more than any thread's stack.
+TEST_P(Execution, LargePrivateArrayLivesAcrossABarrier) {
+    const Kernel kernel = compile(R"(group 1024
+        @out = buffer slot=0
+        @array = private size=32768
+        @tile = shared size=4096
+        %id = global_id.0
+        %lid = local_index
+        loop $fill (%i = 63) {
+            %x = mul %id, %i
+            store @array[%i * 4], %x
+            %next = add %i, 64
+            %done = ule 8192, %next
+            if %done {
+                break $fill
+            }
+            repeat %next
+        }
+        store @tile[%lid * 4], %lid
+        barrier
+        %mirror = sub 1023, %lid
+        %other:i32 = load @tile[%mirror * 4]
+        %row = and %other, 127
+        %x:i32 = load @array[%row * 256 + 252]
+        store @out[%id * 4], %x)");
+    Words out(2048);
+    run(kernel, {2, 1, 1}, {out});
+    EXPECT_EQ(out, tabulate(2048, [](uint32_t id) { return id * ((~id % 128 * 64) + 63); }));
+}
+
+TEST_P(Execution, LoopsRunForMillionsOfIterations) {
+    const Kernel kernel = compile(R"(group 3
+        @data = buffer slot=0
+        %id = global_id.0
+        %count:i32 = load @data[%id * 4]
+        %result = loop $walk (%left = %count, %x = 1) {
+            %done = eq %left, 0
+            if %done {
+                break $walk %x
+            }
+            %scaled = mul %x, 69069
+            %mixed = xor %scaled, %left
+            %next = sub %left, 1
+            repeat %next, %mixed
+        }
+        store @data[%id * 4], %result)");
+    Words data{2200000, 0, 70000};
+    const Words expected = tabulate(3, [&](uint32_t id) {
+        uint32_t x = 1;
+        for (uint32_t left = data[id]; left != 0; --left) x = (x * 69069) ^ left;
+        return x;
+    });
+    run(kernel, {1, 1, 1}, {data});
+    EXPECT_EQ(data, expected);
+}
+
+TEST_P(Execution, IdleLanesMayHoldAZeroDivisor) {
+    const Kernel kernel = compile(R"(group 13
+        @data = buffer slot=0
+        %id = global_id.0
+        %divisor:i32 = load @data[%id * 4]
+        %safe = slt 0, %divisor
+        if %safe {
+            %wide:i64 = sext %divisor
+            %a = sdiv 0x80000000, %divisor
+            %b = urem 1000, %divisor
+            %c = srem 0x8000000000000000:i64, %wide
+            %narrow:i32 = trunc %c
+            %ab = add %a, %b
+            %sum = add %ab, %narrow
+            store @data[%id * 4], %sum
+        })");
+    Words data = tabulate(26, [](uint32_t i) { return i % 3 == 0 ? i : 1 - (i % 3); });
+    const Words expected = tabulate(26, [&](uint32_t i) {
+        const int64_t divisor = static_cast<int32_t>(data[i]);
+        return divisor > 0 ? (INT32_MIN / divisor) + (1000 % divisor) + (INT64_MIN % divisor) : divisor;
+    });
+    run(kernel, {2, 1, 1}, {data});
+    EXPECT_EQ(data, expected);
+}
+
+// Raw memory has no bounds check to hide behind. No work-item takes the last branch, whose address is uniform.
+TEST_P(Execution, IdleLanesMayHoldAWildIndexOrPointer) {
+    const Kernel kernel = compile(R"(group 19
+        @pointers = buffer slot=0
+        @indices = buffer slot=1
+        @out = buffer slot=2
+        @memory = raw
+        %id = global_id.0
+        %pointer:i64 = load @pointers[%id * 8]
+        %index:i32 = load @indices[%id * 4]
+        %valid = ult %index, 19
+        if %valid {
+            %x:i32 = load @memory[%pointer]
+            %doubled = add %x, %x
+            store @memory[%pointer], %doubled
+            store @out[%index * 4], %x
+        }
+        %never = eq %index, 99
+        if %never {
+            %null:i64 = load @pointers[8]
+            %x:i32 = load @memory[%null]
+            store @out[%id * 4], %x
+        })");
+    Words cells = scrambled(19), out(19), expected_cells = cells, expected_out = out;
+    Words indices = tabulate(19, [](uint32_t i) { return i % 3 == 0 ? 18 - i : 0x3fffffff * i; });
+    std::vector<uint32_t*> pointers(19);
+    for (uint32_t i = 0; i < 19; i += 3) {
+        pointers[i] = &cells[i];
+        expected_out[18 - i] = cells[i];
+        expected_cells[i] *= 2;
+    }
+    run(kernel, {1, 1, 1}, {pointers, indices, out});
+    EXPECT_EQ(cells, expected_cells);
+    EXPECT_EQ(out, expected_out);
+}
+
+TEST_P(Execution, IdsFollowTheGridAndItsFirstGroup) {
+    const Kernel kernel = compile(R"(group 5 3 2
+        @out = buffer slot=0
+        %x = global_id.0
+        %y = global_id.1
+        %z = global_id.2
+        %layer = mul %z, 9
+        %row = add %layer, %y
+        %start = mul %row, 15
+        %cell = add %start, %x
+        %lid = local_index
+        %count = group_count.1
+        %hundreds = mul %count, 100
+        %tag = add %lid, %hundreds
+        store @out[%cell * 4], %tag)");
+    Words out(15UL * 9 * 4);
+    const BufferRange range{out.data(), 4 * out.size()};
+    kernel.launch({.groups = {2, 3, 1}, .first_group = {1, 0, 1}, .buffers = {&range, 1}});
+    kernel.launch({.groups = {2, 0, 1}, .buffers = {&range, 1}});
+    EXPECT_EQ(out, tabulate(out.size(), [](uint32_t i) {
+                  const uint32_t x = i % 15, y = i / 15 % 9, z = i / 135;
+                  return x < 5 || z < 2 ? 0 : 300 + (x % 5) + (y % 3 * 5) + (z % 2 * 15);
+              }));
+}
+
+TEST(Interpreter, ReusesTheStorageOfDeadValues) {
+    Builder b({1024, 1, 1});
+    const Value id = b.id(Op::local_index);
+    Value x = id;
+    for (int i = 0; i < 50000; ++i) x = b.op(Op::mul, b.op(Op::clz, x), id);
+    b.store({b.add_memory({}), id, 4}, x);
+    EXPECT_LT(assign_storage(b.finish()).words, 5 * 1024);
+}
+
+}  // namespace
+
+INSTANTIATE_TEST_SUITE_P(, Execution, testing::Range<size_t>(0, configurations().size()), [](const auto& test) {
+    std::string name = describe(configurations()[test.param]);
+    std::ranges::replace(name, '/', '_');
+    return name;
+});
+
+}  // namespace heddle::test

@@ -40,6 +40,7 @@ endfunction()
 heddle_library(heddle_core
     ir lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/x86 compiler runtime
     LINK fmt::fmt TBB::tbb)
+include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
 
 if(HEDDLE_TESTS)

@@ -1,0 +1,10 @@
+# Writes the names of SPIR-V's enumerants, for messages, as rows {enum, value, "Name"}.
+find_package(SPIRV-Headers CONFIG REQUIRED)
+get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
+set(row "^ +Spv(Op|Capability|BuiltIn|StorageClass)([A-Za-z0-9_]+) = ([0-9]+),$")
+file(STRINGS ${spirv_include}/spirv/unified1/spirv.h rows REGEX ${row})
+list(TRANSFORM rows REPLACE ${row} "{Enum::\\1, \\3, \"\\2\"},")
+list(JOIN rows "\n" rows)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/spirv_names.inc CONTENT "${rows}\n")
+target_include_directories(heddle_core SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(heddle_core PRIVATE SPIRV-Headers::SPIRV-Headers)

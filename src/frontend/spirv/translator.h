@@ -1,0 +1,227 @@
+// Translates one entry point. The comments among its members say which file has which part.
+#pragma once
+#include "frontend/spirv/analysis.h"
+#include "frontend/spirv/reader.h"
+#include "frontend/spirv/types.h"
+#include "ir/builder.h"
+
+namespace heddle::spirv {
+
+// Where data is. Calls are inlined, so all of this but `index` and `descriptor` is known while translating.
+struct Pointer {
+    enum Storage : uint8_t {
+        nowhere,    // reads zero
+        values,     // `cells` holds its scalars, which never change
+        variables,  // `cells` holds a var for each scalar
+        natural,    // a memory, in the natural layout
+        decorated,  // a memory, laid out by decorations
+    };
+
+    const DataType* type = nullptr;
+    Storage storage = nowhere;
+    uint8_t flags = 0;
+    MemoryId memory = 0;
+    bool row_major = false;
+    bool at_descriptors = false;  // the next index picks a descriptor, and so a memory
+    const Value* cells = nullptr;
+    Value index = 0;  // counts only if there is a scale
+    uint32_t scale = 0;
+    uint32_t offset = 0;       // in bytes, or in cells
+    Value descriptor = 0;      // to add to `memory`; counts only if there are descriptors
+    uint32_t descriptors = 0;  // to pick from
+    uint32_t matrix_stride = 0;
+    uint32_t component_stride = 0;  // of a column of a row-major matrix
+
+    bool in_memory() const { return storage >= natural; }
+    Address address(MemoryId in) const { return {in, scale != 0 ? index : 0, scale != 0 ? scale : 1, offset}; }
+};
+
+// The value of an id. Its scalars always have the types in type->leaves.
+struct Object {
+    const DataType* type = nullptr;
+    Values scalars{};
+    const Pointer* pointer = nullptr;  // where a pointer points, or where a large value is
+};
+
+struct EntryPoint {
+    Id function = 0;
+    std::string_view name;
+};
+
+// The public members are what arithmetic.h and geometry.h need.
+class Translator {
+public:
+    Translator(Binary& binary, const EntryPoint& entry_point, const ReadOptions& options);
+    Module run();
+
+    // translator.cpp: the values of ids, and the choice of what translates an instruction.
+    Builder& builder() { return b; }
+    std::span<Value> room(size_t scalars) { return arena_.array<Value>(scalars); }
+    const DataType& result_type(const Instruction& inst) const { return types_[inst.type]; }
+    uint8_t float_flags(const Instruction& inst) const;
+    Object operand(Id id);
+    Values numbers(Id id);  // of a scalar, vector or matrix
+    Value number(Id id, bool (*is_wanted)(Type));
+    void define(const Instruction& inst, Values scalars) { define(inst.result, {&types_[inst.type], scalars}); }
+    void define(const Instruction& inst, Value scalar);
+
+    // pointers.cpp
+    Pointer pointer(Id id);
+    void store(const Pointer& to, Values scalars);
+
+private:
+    struct Entry {
+        Object object;
+        const Value* spill = nullptr;       // a var for each scalar, if the value outlives its region
+        const Pointer* home = nullptr;      // of a phi, or of a variable that is kept in memory
+        const Pointer* snapshot = nullptr;  // of a large value, or of a constant that became a table
+        Value case_condition = 0;           // of a block that starts a case
+    };
+
+    // A function that is being inlined.
+    struct Activation {
+        const Function* function = nullptr;
+        Instruction call{};
+        size_t first_construct = 0;
+        uint32_t caller_line = 0;
+        size_t step = 0;
+        uint32_t resume = 0;  // the word after a call in the current step's block
+
+        const Step& current() const { return function->plan.steps[step]; }
+    };
+
+    struct Construct {
+        Label label{};
+        Value selector = 0;
+    };
+
+    struct Resource;
+
+    // translator.cpp
+    void define(Id id, const Object& object);
+    uint64_t constant_operand(Id id);
+    Values leaves_of(const DataType& type, bool undefined);
+    void translate(const Instruction& inst);
+    void translate_extended(const Instruction& inst);
+    void set_line(uint32_t line) { b.set_line(line_ = line); }
+
+    // declarations.cpp: what comes before the functions.
+    void declare(const Instruction& inst);
+    void declare_scalar_constant(const Instruction& inst);
+    void declare_composite_constant(const Instruction& inst);
+    void declare_spec_operation(const Instruction& inst);
+    void declare_filled(const Instruction& inst);
+    Extent group_size();
+    const Pointer& table(Id constant);
+    void fill_table(const Pointer& at, Id constant);
+
+    // variables.cpp: where each variable is kept.
+    void declare_variable(const Instruction& inst);
+    Pointer place_local(Id id, const DataType& type, Id initialiser);
+    Pointer place_built_in(Id id, const DataType& type);
+    Pointer place_shared(const DataType& type, Id initialiser);
+    Pointer new_variables(const DataType& type, Values initial);
+    Pointer new_memory(Space space, const DataType& type);
+    const Pointer& private_memory(const Pointer*& cache, const DataType& type);
+    const DataType& pointee(Id pointer_type) const;
+
+    // resources.cpp: buffers, push constants and the interface.
+    void bind_resources(std::span<const Instruction> variables);
+    Resource describe_resource(const Instruction& variable);
+    void bind_aliases(std::span<const Resource> aliases);
+    void bind_push_constants(const Instruction& variable);
+    void list_parameters(const Pointer& at, std::string& path, int32_t slot);
+    uint32_t extent(const Pointer& at);
+    void array_length(const Instruction& inst);
+
+    // pointers.cpp: access chains, loads and stores.
+    void define_pointer(const Instruction& inst, const Pointer& to);
+    void access_chain(const Instruction& inst);
+    Pointer part(const Pointer& whole, uint32_t index);
+    Pointer element(const Pointer& whole, Value index);
+    void advance(Pointer& at, Value index, uint32_t stride);
+    Value narrow_index(Value index);
+    Pointer accessed(const Instruction& inst, size_t operand, size_t memory_operands);
+    Values load(const Pointer& from);
+    void load_into(const Instruction& inst, const Pointer& from);
+    void store(const Pointer& to, const Object& object);
+    void copy(const Pointer& to, const Pointer& from);
+    void note_write(MemoryId memory);
+    bool is_writable(const Pointer& to) const;
+    Value visible_cell(const Pointer& at, size_t i) const;
+
+    // Calls visit(pointer) for each scalar of a value that isn't large.
+    template <class Visit>
+    void each_scalar(const Pointer& at, const Visit& visit) {
+        if (at.type->scalars == 0) return;
+        check(at.type->kind != DataType::pointer || at.type->is_address(), "a pointer is kept in memory");
+        if (!at.type->is_composite()) return visit(at);
+        for (uint32_t i = 0; i < at.type->count; ++i) each_scalar(part(at, i), visit);
+    }
+
+    // Gives access(memory) for the memory that the pointer reaches, or zeros if its descriptor is out of range.
+    template <class Access>
+    Values on_memory(const Pointer& at, const Access& access) {
+        check(!at.at_descriptors, "an array of descriptors is accessed as a whole");
+        if (at.descriptors == 0) return access(at.memory);
+        const Label done = b.begin_block();
+        Values results;
+        for (uint32_t i = 0; i < at.descriptors; ++i) {
+            b.begin_if(b.op_imm(Op::eq, at.descriptor, i));
+            results = access(static_cast<MemoryId>(at.memory + i));
+            b.break_to(done, results);
+            b.end();
+        }
+        return end_with_zeros(results);
+    }
+    Values end_with_zeros(Values like);
+
+    // synchronisation.cpp
+    bool translate_atomic(const Instruction& inst);
+    void barrier(const Instruction& inst);
+    void derivative(const Instruction& inst);
+
+    // composites.cpp
+    void construct(const Instruction& inst);
+    void extract(const Instruction& inst);
+    void insert(const Instruction& inst);
+    void shuffle(const Instruction& inst);
+    void extract_dynamic(const Instruction& inst);
+    void insert_dynamic(const Instruction& inst);
+    void select(const Instruction& inst);
+    void alias(const Instruction& inst, Object object);
+    Pointer part(Pointer whole, Words indices);
+    const Pointer& define_large(const Instruction& inst);
+
+    // control_flow.cpp: follows the plans, inlining calls.
+    void run_entry_point();
+    void begin_call(const Function& function, const Instruction& call);
+    void end_call();
+    void return_from_call(Id value);
+    bool run_block(const Block& block);
+    void run_step(const Step& step);
+    Value condition(const Step& step);
+    Value case_condition(const Step& step, Value selector);
+
+    Binary& binary_;
+    const EntryPoint entry_point_;
+    const ReadOptions& options_;
+    Arena arena_;
+    Types types_;
+    Analysis analysis_;
+    ById<Entry> entries_;
+    Builder b;
+    Interface interface_;
+    uint32_t line_ = 0;
+
+    std::vector<Instruction> variables_;  // the global ones that are used
+    Instruction size_mode_;               // LocalSize or LocalSizeId
+    Id size_constant_ = 0;                // decorated WorkgroupSize
+    uint64_t shared_bytes_ = 0, private_bytes_ = 0, table_bytes_ = 0;
+    int raw_memory_ = -1;
+
+    std::vector<Activation> calls_;
+    std::vector<Construct> constructs_;
+};
+
+}  // namespace heddle::spirv

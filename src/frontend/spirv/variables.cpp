@@ -1,0 +1,119 @@
+// Chooses where each variable is kept, other than those that a launch binds.
+#include <algorithm>
+
+#include "frontend/spirv/translator.h"
+
+namespace heddle::spirv {
+namespace {
+
+constexpr uint32_t max_table_bytes = 1U << 24;
+
+Value built_in_value(Builder& b, spv::BuiltIn built_in, unsigned axis) {
+    using enum spv::BuiltIn;
+    switch (built_in) {
+    case GlobalInvocationId: return b.id(Op::global_id, axis);
+    case LocalInvocationId: return b.id(Op::local_id, axis);
+    case WorkgroupId: return b.id(Op::group_id, axis);
+    case NumWorkgroups: return b.id(Op::group_count, axis);
+    case WorkgroupSize: return b.i32(b.program().group_size[axis]);
+    case LocalInvocationIndex:
+    case SubgroupId: return b.id(Op::local_index);
+    case NumSubgroups: return b.i32(b.program().group_items());
+    case SubgroupSize: return b.i32(1);
+    case SubgroupLocalInvocationId:
+    case DeviceIndex: return b.i32(0);
+    default: unsupported("the built-in " + name_of(built_in));
+    }
+}
+
+}  // namespace
+
+const DataType& Translator::pointee(Id pointer_type) const {
+    check(types_[pointer_type].kind == DataType::pointer, "a pointer's type is no pointer");
+    const DataType& type = types_[types_[pointer_type].pointee];
+    types_.require_data(type);
+    return type;
+}
+
+Pointer Translator::new_variables(const DataType& type, Values initial) {
+    const std::span<Value> cells = room(initial.size());
+    std::ranges::transform(initial, cells.begin(), [&](Value v) { return b.var(v); });
+    return {.type = &type, .storage = Pointer::variables, .cells = cells.data()};
+}
+
+Pointer Translator::new_memory(Space space, const DataType& type) {
+    const auto take = [&](uint64_t& taken, uint32_t limit, const char* what) {
+        if ((taken += type.natural_size) > limit) past_limit(what, limit);
+    };
+    if (space == Space::shared) take(shared_bytes_, limits::shared_bytes, "the size of shared memory in bytes");
+    if (space == Space::private_) take(private_bytes_, limits::private_bytes, "the size of private arrays in bytes");
+    if (space == Space::table) take(table_bytes_, max_table_bytes, "the size of constant arrays in bytes");
+    return {.type = &type,
+            .storage = Pointer::natural,
+            .memory = b.add_memory({.space = space, .size = type.natural_size})};
+}
+
+// Without recursion, all the calls of a function can share one memory.
+const Pointer& Translator::private_memory(const Pointer*& cache, const DataType& type) {
+    if (cache == nullptr) cache = arena_.keep(new_memory(Space::private_, type));
+    return *cache;
+}
+
+Pointer Translator::place_local(Id id, const DataType& type, Id initialiser) {
+    const Usage& usage = analysis_.usage(id);
+    const bool in_memory = usage.indexed || type.is_large();
+    // A read before the only store is undefined, so it may as well see what is stored.
+    const Id constant = initialiser != 0 ? initialiser : usage.constant;
+    const bool one_value = !usage.written && (usage.constant == 0 || usage.constant == constant);
+    if (one_value && constant == 0) return {.type = &type};
+    if (one_value && binary_.is_constant(constant) && entries_[constant].object.type == &type &&
+        binary_.definition(constant).op != spv::Op::OpSpecConstantOp) {
+        if (in_memory) return table(constant);
+        return {.type = &type, .storage = Pointer::values, .cells = operand(constant).scalars.data()};
+    }
+    const Pointer at =
+        in_memory ? private_memory(entries_[id].home, type) : new_variables(type, leaves_of(type, false));
+    if (initialiser != 0) store(at, operand(initialiser));
+    return at;
+}
+
+Pointer Translator::place_built_in(Id id, const DataType& type) {
+    const Decorations& decorations = binary_.decorations(id);
+    if (!decorations.has(Decorations::built_in)) unsupported("an input that is not a built-in");
+    const auto built_in = static_cast<spv::BuiltIn>(decorations[Decorations::built_in]);
+    const std::span<Value> axes = room(3);
+    for (unsigned axis = 0; axis < 3; ++axis) axes[axis] = built_in_value(b, built_in, axis);
+    check(type.only == Type::i32 && type.scalars <= 3, "a built-in has the wrong type");
+    if (!analysis_.usage(id).indexed) return {.type = &type, .storage = Pointer::values, .cells = axes.data()};
+    const Pointer at = new_memory(Space::private_, type);
+    store(at, axes.first(type.scalars));
+    return at;
+}
+
+Pointer Translator::place_shared(const DataType& type, Id initialiser) {
+    const Pointer at = new_memory(Space::shared, type);
+    if (initialiser != 0) {
+        b.begin_if(b.op_imm(Op::eq, b.id(Op::local_index), 0));
+        store(at, operand(initialiser));
+        b.end();
+        b.barrier();
+    }
+    return at;
+}
+
+void Translator::declare_variable(const Instruction& inst) {
+    const DataType& type = pointee(inst.type);
+    const Id initialiser = inst.size() > 1 ? inst[1] : 0;
+    using enum spv::StorageClass;
+    const auto storage = inst.as<spv::StorageClass>(0);
+    check((storage == Function) == !calls_.empty(), "a variable's storage class does not fit its scope");
+    switch (storage) {
+    case Function:
+    case Private: return define_pointer(inst, place_local(inst.result, type, initialiser));
+    case Input: return define_pointer(inst, place_built_in(inst.result, type));
+    case Workgroup: return define_pointer(inst, place_shared(type, initialiser));
+    default: unsupported("the storage class " + name_of(storage));
+    }
+}
+
+}  // namespace heddle::spirv

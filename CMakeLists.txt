@@ -42,6 +42,7 @@ heddle_library(heddle_core
     LINK fmt::fmt TBB::tbb)
 include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
+add_subdirectory(src/drivers/vulkan)
 
 if(HEDDLE_TESTS)
     enable_testing()

@@ -1,0 +1,41 @@
+// Device memory, which is the process's own, and the buffers in it.
+#pragma once
+#include "vulkan_api.h"
+
+namespace heddle::vulkan {
+
+using Bytes = std::span<std::byte>;
+
+// As much of the range as lies within `items`. Every range from the caller passes through here.
+template <class T>
+std::span<T> slice(std::span<T> items, VkDeviceSize offset, VkDeviceSize size = VK_WHOLE_SIZE) {
+    const std::span<T> rest = items.subspan(std::min(offset, items.size()));
+    return rest.first(std::min(size, rest.size()));
+}
+
+// Copies as many items as both sides have.
+template <class T>
+void copy_common(std::span<const T> source, std::span<T> target) {
+    std::copy_n(source.begin(), std::min(source.size(), target.size()), target.begin());
+}
+
+struct DeviceMemory {
+    explicit DeviceMemory(const VkMemoryAllocateInfo& info);
+    ~DeviceMemory();
+    DeviceMemory(const DeviceMemory&) = delete;
+    DeviceMemory& operator=(const DeviceMemory&) = delete;
+
+    Bytes bytes;
+
+private:
+    Bytes mapping_;  // empty for a small allocation, which comes from the heap
+};
+
+struct Buffer {
+    explicit Buffer(const VkBufferCreateInfo& info) : size(info.size) {}
+
+    VkDeviceSize size;
+    Bytes bytes;  // empty until it is bound
+};
+
+}  // namespace heddle::vulkan

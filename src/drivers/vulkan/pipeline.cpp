@@ -1,0 +1,78 @@
+#include "drivers/vulkan/pipeline.h"
+
+#include <string>
+
+#include "drivers/vulkan/properties.h"
+#include "frontend/spirv/reader.h"
+#include "ir/error.h"
+#include "runtime/settings.h"
+
+namespace heddle::vulkan {
+namespace {
+
+std::vector<spirv::Specialisation> read_specialisations(const VkSpecializationInfo& info) {
+    const std::span data(static_cast<const std::byte*>(info.pData), info.dataSize);
+    std::vector<spirv::Specialisation> result;
+    for (const VkSpecializationMapEntry& entry : std::span(info.pMapEntries, info.mapEntryCount)) {
+        const std::span value = slice(data, entry.offset, entry.size);
+        if (value.size() != entry.size)
+            throw Error("specialisation constant " + std::to_string(entry.constantID) + " lies outside its data");
+        uint64_t bits = 0;
+        copy_common<std::byte>(value, std::as_writable_bytes(std::span(&bits, 1)));
+        result.push_back({entry.constantID, bits});
+    }
+    return result;
+}
+
+Module read_stage(const VkPipelineShaderStageCreateInfo& stage) {
+    if (!stage.module) throw Error("the stage has no shader module");
+    spirv::ReadOptions options{.entry_point = stage.pName};
+    if (stage.pSpecializationInfo) options.specialisations = read_specialisations(*stage.pSpecializationInfo);
+    return spirv::read(from(stage.module)->words, options);
+}
+
+}  // namespace
+
+PipelineLayout::PipelineLayout(const VkPipelineLayoutCreateInfo& info) {
+    if (info.setLayoutCount > max_bound_sets)
+        throw Error("a pipeline layout has at most " + std::to_string(max_bound_sets) + " sets");
+    for (VkDescriptorSetLayout layout : std::span(info.pSetLayouts, info.setLayoutCount))
+        sets.push_back(layout ? from(layout)->shape : nullptr);
+}
+
+Pipeline::Pipeline(const VkComputePipelineCreateInfo& info) : kernel(read_stage(info.stage), settings().compile) {
+    const auto& sets = from(info.layout)->sets;
+    const std::vector<Binding>& bindings = kernel.interface().bindings;
+    for (uint32_t slot = 0; slot < bindings.size(); ++slot) {
+        const Binding& binding = bindings[slot];
+        if (binding.set >= sets.size() || !sets[binding.set]) continue;
+        if (const auto place = sets[binding.set]->find(binding.binding, binding.array_element))
+            sources.push_back({slot, binding.set, *place});
+    }
+}
+
+VkResult create_compute_pipelines(Device&, PipelineCache*, std::span<const VkComputePipelineCreateInfo> infos,
+                                  std::span<VkPipeline> pipelines) {
+    VkResult result = VK_SUCCESS;
+    for (size_t i = 0; i < infos.size(); ++i) {
+        try {
+            pipelines[i] = handle(new Pipeline(infos[i]));
+        } catch (...) {  // the others must still be tried
+            pipelines[i] = VK_NULL_HANDLE;
+            result = report_exception("vkCreateComputePipelines");
+        }
+    }
+    return result;
+}
+
+VkResult get_pipeline_cache_data(Device&, PipelineCache&, Enumeration<std::byte, size_t> data) {
+    VkPipelineCacheHeaderVersionOne header{.headerSize = sizeof header,
+                                           .headerVersion = VK_PIPELINE_CACHE_HEADER_VERSION_ONE,
+                                           .vendorID = vendor_id,
+                                           .deviceID = device_id};
+    std::ranges::copy(cache_uuid, header.pipelineCacheUUID);
+    if (data.items && data.count < sizeof header) data.count = 0;  // part of a header is no valid cache
+    return data.give(std::as_bytes(std::span(&header, 1)));
+}
+
+}  // namespace heddle::vulkan

@@ -1,0 +1,21 @@
+// The limits and names that the driver both reports and relies on.
+#pragma once
+#include <array>
+
+#include "vulkan_api.h"
+
+namespace heddle::vulkan {
+
+inline constexpr uint32_t max_bound_sets = 8;
+inline constexpr uint32_t max_set_descriptors = 1U << 20;
+inline constexpr uint32_t push_constant_bytes = 256;
+inline constexpr uint32_t memory_alignment = 64;  // a cache line, and the widest vector
+
+inline constexpr uint32_t vendor_id = 0, device_id = 0;  // none is registered
+// Its last character is the version of the pipeline cache's format.
+inline constexpr std::array<uint8_t, VK_UUID_SIZE> cache_uuid{'h', 'e', 'd', 'd', 'l', 'e', ' ', 'c',
+                                                              'a', 'c', 'h', 'e', ' ', '0', '0', '1'};
+
+VkDeviceSize heap_bytes();
+
+}  // namespace heddle::vulkan

@@ -1,0 +1,39 @@
+// The commands that copy into buffers.
+#include "drivers/vulkan/command_buffer.h"
+#include "drivers/vulkan/memory.h"
+
+namespace heddle::vulkan {
+namespace {
+
+void record_copy(CommandBuffer& buffer, std::span<const std::byte> source, Bytes target) {
+    buffer.record([=](RunState&) { copy_common(source, target); });
+}
+
+// Doubling lets the C library's tuned copy do the work. Each copy is short enough to read from the L1 cache.
+void fill_words(Bytes target, uint32_t word) {
+    constexpr size_t longest_copy = 16 << 10;
+    target = target.first(target.size() - target.size() % sizeof word);
+    copy_common<std::byte>(std::as_bytes(std::span(&word, 1)), target);
+    for (size_t done = sizeof word; done < target.size();) {
+        const Bytes pattern = target.first(std::min(done, longest_copy));
+        copy_common<std::byte>(pattern, target.subspan(done));
+        done += pattern.size();
+    }
+}
+
+}  // namespace
+
+void cmd_copy_buffer(CommandBuffer& buffer, Buffer& source, Buffer& target, std::span<const VkBufferCopy> regions) {
+    for (const VkBufferCopy& region : regions)
+        record_copy(buffer, slice(source.bytes, region.srcOffset, region.size), slice(target.bytes, region.dstOffset));
+}
+
+void cmd_update_buffer(CommandBuffer& buffer, Buffer& target, VkDeviceSize offset, std::span<const std::byte> data) {
+    record_copy(buffer, buffer.keep(data), slice(target.bytes, offset));
+}
+
+void cmd_fill_buffer(CommandBuffer& buffer, Buffer& target, VkDeviceSize offset, VkDeviceSize size, uint32_t word) {
+    buffer.record([word, bytes = slice(target.bytes, offset, size)](RunState&) { fill_words(bytes, word); });
+}
+
+}  // namespace heddle::vulkan

@@ -10,6 +10,13 @@ function(heddle_test name)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
+# heddle_vulkan_test(NAME [LIBRARY...]): a test that reaches the Vulkan driver through the loader.
+set(vulkan_manifest ${PROJECT_BINARY_DIR}/share/vulkan/icd.d/heddle_icd.json)
+function(heddle_vulkan_test name)
+    heddle_test(${name} vulkan_harness ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${vulkan_manifest})
+endfunction()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list_file ${folders})
     cmake_path(GET list_file PARENT_PATH folder)

@@ -1,0 +1,348 @@
+// Pipelines, descriptors and dispatches.
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "frontend/glsl/compile.h"
+#include "vulkan_harness/device_test.h"
+
+namespace heddle::test {
+namespace {
+
+using Words = std::vector<uint32_t>;
+using Bindings = std::vector<VkDescriptorSetLayoutBinding>;
+
+constexpr VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT;
+constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
+constexpr VkDescriptorType storage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, uniform = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+                           dynamic_storage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC,
+                           dynamic_uniform = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
+
+constexpr std::string_view prelude = R"(#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_shader_atomic_int64 : require
+#extension GL_KHR_shader_subgroup_basic : require
+layout(binding = 0) buffer Results { uint results[]; };
+)";
+
+Words counting(size_t size) {
+    Words words(size);
+    std::iota(words.begin(), words.end(), 0);
+    return words;
+}
+
+VkDescriptorBufferInfo whole(const HostBuffer& buffer) { return {buffer.handle, 0, VK_WHOLE_SIZE}; }
+
+class Compute : public DeviceTest {
+protected:
+    using DeviceTest::DeviceTest;
+
+    // Binding 0 of set 0 holds the results.
+    void lay_out(size_t result_words, std::vector<Bindings> bindings = {{}}) {
+        bindings[0].push_back({0, storage, 1, stage});
+        std::vector<VkDescriptorPoolSize> sizes;
+        for (const Bindings& set : bindings) {
+            for (const auto& binding : set) sizes.push_back({binding.descriptorType, binding.descriptorCount + 1});
+            const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                                       .bindingCount = static_cast<uint32_t>(set.size()),
+                                                       .pBindings = set.data()};
+            check(vkCreateDescriptorSetLayout(device, &info, nullptr, &set_layouts.emplace_back()));
+        }
+        at_end([this] { destroy_layouts(); });
+        const auto count = static_cast<uint32_t>(bindings.size());
+        const VkPushConstantRange constants{stage, 0, 256};
+        const VkPipelineLayoutCreateInfo info{
+            VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, count, set_layouts.data(), 1, &constants};
+        check(vkCreatePipelineLayout(device, &info, nullptr, &layout));
+        VkDescriptorPool pool = make(vkCreateDescriptorPool, vkDestroyDescriptorPool,
+                                     {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, count,
+                                      static_cast<uint32_t>(sizes.size()), sizes.data()});
+        const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool,
+                                                     count, set_layouts.data()};
+        sets.resize(count);
+        check(vkAllocateDescriptorSets(device, &allocation, sets.data()));
+        results = make_buffer(Words(result_words));
+        write(0, 0, storage, {whole(results)});
+    }
+
+    void destroy_layouts() {
+        for (; !set_layouts.empty(); set_layouts.pop_back())
+            vkDestroyDescriptorSetLayout(device, set_layouts.back(), nullptr);
+        vkDestroyPipelineLayout(device, std::exchange(layout, nullptr), nullptr);
+    }
+
+    void write(uint32_t set, uint32_t binding, VkDescriptorType type,
+               const std::vector<VkDescriptorBufferInfo>& ranges) {
+        const VkWriteDescriptorSet update{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                          .dstSet = sets[set],
+                                          .dstBinding = binding,
+                                          .descriptorCount = static_cast<uint32_t>(ranges.size()),
+                                          .descriptorType = type,
+                                          .pBufferInfo = ranges.data()};
+        vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
+    }
+
+    VkComputePipelineCreateInfo describe(const Words& code) {
+        const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, 4 * code.size(),
+                                            code.data()};
+        VkShaderModule module{};
+        check(vkCreateShaderModule(device, &info, nullptr, &module));
+        return {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
+                .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, stage, module, "main"},
+                .layout = layout};
+    }
+
+    static Words spirv(const std::string& source) {
+        return glsl::compile(std::string(prelude) + source, {.for_vulkan_1_1 = true});
+    }
+
+    // The module is gone by the time that the pipeline runs.
+    void compile(const std::string& source, const VkSpecializationInfo* specialisation = nullptr) {
+        VkComputePipelineCreateInfo info = describe(spirv(source));
+        info.stage.pSpecializationInfo = specialisation;
+        const VkResult result = vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline);
+        vkDestroyShaderModule(device, info.stage.module, nullptr);
+        check(result);
+        at_end([this, made = pipeline] { vkDestroyPipeline(device, made, nullptr); });
+    }
+
+    void bind(VkCommandBuffer commands, const Words& offsets = {}) {
+        vkCmdBindPipeline(commands, compute, pipeline);
+        vkCmdBindDescriptorSets(commands, compute, layout, 0, sets.size(), sets.data(), offsets.size(), offsets.data());
+    }
+
+    void push(VkCommandBuffer commands, uint32_t offset, const Words& values) {
+        vkCmdPushConstants(commands, layout, stage, offset, 4 * values.size(), values.data());
+    }
+
+    Words dispatch(uint32_t groups, const Words& offsets = {}, const Words& constants = {0}) {
+        run([&](VkCommandBuffer commands) {
+            bind(commands, offsets);
+            push(commands, 0, constants);
+            vkCmdDispatch(commands, groups, 1, 1);
+        });
+        return results.contents();
+    }
+
+    std::vector<VkDescriptorSetLayout> set_layouts;
+    VkPipelineLayout layout{};
+    std::vector<VkDescriptorSet> sets;
+    VkPipeline pipeline{};
+    HostBuffer results;
+};
+
+TEST_F(Compute, EachDispatchSeesThePushConstantsBeforeIt) {
+    lay_out(2);
+    compile(R"(layout(push_constant) uniform Constants { uint where; layout(offset = 252) uint value; };
+               void main() { results[where] += value; })");
+    VkCommandBuffer commands = record([&](VkCommandBuffer buffer) {
+        bind(buffer);
+        push(buffer, 252, {5});
+        for (const uint32_t where : {0, 1, 1}) {
+            push(buffer, 0, {where});
+            vkCmdDispatch(buffer, 1, 1, 1);
+            barrier(buffer);
+        }
+    });
+    for (const uint32_t times : {1, 2}) {
+        submit(commands);
+        check(vkQueueWaitIdle(queue));
+        EXPECT_EQ(results.contents(), (Words{5 * times, 10 * times}));
+    }
+}
+
+TEST_F(Compute, SpecialisationConstants) {
+    lay_out(6);
+    struct {
+        double scale = 2.5;
+        uint32_t group = 3;
+        VkBool32 add = VK_TRUE;
+    } const data;
+    const std::array<VkSpecializationMapEntry, 4> entries{{{7, 0, 8}, {0, 8, 4}, {1, 12, 4}, {99, 0, 4}}};
+    const VkSpecializationInfo info{entries.size(), entries.data(), sizeof data, &data};
+    compile(R"(layout(local_size_x_id = 0) in;
+               layout(constant_id = 1) const bool add = false;
+               layout(constant_id = 2) const uint base = 100;
+               layout(constant_id = 7) const double scale = 1;
+               void main() { results[gl_GlobalInvocationID.x] = uint(scale * gl_LocalInvocationID.x) + (add ? base : 0); })",
+            &info);
+    EXPECT_EQ(dispatch(2), (Words{100, 102, 105, 100, 102, 105}));
+}
+
+TEST_F(Compute, DynamicOffsetsGoInSetAndBindingOrder) {
+    lay_out(5,
+            {{{9, dynamic_uniform, 1, stage}, {4, dynamic_storage, 2, stage}}, {}, {{0, dynamic_storage, 1, stage}}});
+    const HostBuffer input = make_buffer(counting(256));
+    write(0, 4, dynamic_storage, {{input.handle, 0, 8}, {input.handle, 64, 8}});
+    write(0, 9, dynamic_uniform, {{input.handle, 0, 16}});
+    write(2, 0, dynamic_storage, {{input.handle, 0, 12}});
+    compile(R"(layout(binding = 4) buffer A { uint x[]; } a[2];
+               layout(binding = 9) uniform B { uint b; };
+               layout(set = 2, binding = 0) buffer C { uint c[]; };
+               void main() {
+                   results[0] = a[0].x[1]; results[1] = a[1].x[1]; results[2] = b; results[3] = c[2];
+                   results[4] = c.length();
+               })");
+    EXPECT_EQ(dispatch(1, {64, 128, 256, 512}), (Words{17, 49, 64, 130, 3}));
+}
+
+TEST_F(Compute, WritesCopiesAndTemplatesRunIntoTheNextBinding) {
+    const Bindings inputs{{1, uniform, 1, stage}, {2, uniform, 2, stage}};
+    lay_out(3, {inputs, inputs});
+    const std::array values{whole(make_buffer({10})), whole(make_buffer({20})), whole(make_buffer({30}))};
+    compile(R"(layout(binding = 1) uniform A { uint a; };
+               layout(binding = 2) uniform B { uint x; } b[2];
+               void main() { results[0] = a; results[1] = b[0].x; results[2] = b[1].x; })");
+    write(0, 1, uniform, {values.begin(), values.end()});
+    EXPECT_EQ(dispatch(1), (Words{10, 20, 30}));
+
+    write(1, 1, uniform, {values.rbegin(), values.rend()});
+    const VkCopyDescriptorSet copy{VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET, nullptr, sets[1], 1, 0, sets[0], 1, 0, 3};
+    vkUpdateDescriptorSets(device, 0, nullptr, 1, &copy);
+    EXPECT_EQ(dispatch(1), (Words{30, 20, 10}));
+
+    constexpr size_t size = sizeof(VkDescriptorBufferInfo);
+    const std::array<VkDescriptorUpdateTemplateEntry, 2> entries{
+        {{1, 0, 2, uniform, 0, 2 * size}, {2, 1, 1, uniform, size, 0}}};
+    VkDescriptorUpdateTemplate update = make(vkCreateDescriptorUpdateTemplate, vkDestroyDescriptorUpdateTemplate,
+                                             {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO,
+                                              .descriptorUpdateEntryCount = entries.size(),
+                                              .pDescriptorUpdateEntries = entries.data(),
+                                              .descriptorSetLayout = set_layouts[0]});
+    vkUpdateDescriptorSetWithTemplate(device, sets[0], update, values.data());
+    EXPECT_EQ(dispatch(1), (Words{10, 30, 20}));
+}
+
+TEST_F(Compute, AccessesStopAtTheDescriptorsRange) {
+    lay_out(4, {{{1, storage, 1, stage}}});
+    const HostBuffer data = make_buffer({1, 2, 3, 4});
+    write(0, 1, storage, {{data.handle, 0, 8}});
+    compile(R"(layout(local_size_x = 4) in;
+               layout(binding = 1) buffer Data { uint data[]; };
+               void main() { uint i = gl_LocalInvocationID.x; results[i] = data[i]; data[i] = 9; })");
+    EXPECT_EQ(dispatch(1), (Words{1, 2, 0, 0}));
+    EXPECT_EQ(data.contents(), (Words{9, 9, 3, 4}));
+}
+
+TEST_F(Compute, IndirectBasedAndEmptyDispatches) {
+    lay_out(6);
+    compile("void main() { results[gl_WorkGroupID.y * 3 + gl_WorkGroupID.x] += gl_NumWorkGroups.x; }");
+    const HostBuffer counts = make_buffer({0, 0, 1, 1});
+    run([&](VkCommandBuffer commands) {
+        bind(commands);
+        vkCmdFillBuffer(commands, counts.handle, 4, 4, 3);
+        barrier(commands);
+        vkCmdDispatchIndirect(commands, counts.handle, 4);
+        vkCmdDispatchBase(commands, 1, 1, 0, 2, 1, 1);
+        vkCmdDispatch(commands, 3, 0, 1);
+    });
+    EXPECT_EQ(results.contents(), (Words{3, 3, 3, 0, 2, 2}));
+}
+
+TEST_F(Compute, LayoutsMayBeDestroyedBeforeTheSubmission) {
+    lay_out(1);
+    compile("void main() { results[0] = 42; }");
+    VkCommandBuffer commands = record([&](VkCommandBuffer buffer) {
+        bind(buffer);
+        vkCmdDispatch(buffer, 1, 1, 1);
+    });
+    destroy_layouts();
+    submit(commands);
+    check(vkQueueWaitIdle(queue));
+    EXPECT_EQ(results.contents(), Words{42});
+}
+
+TEST_F(Compute, TheLargestGroupAndSharedMemory) {
+    lay_out(1024);
+    compile(R"(layout(local_size_z = 1024) in;
+               shared uint tile[16384];
+               void main() {
+                   uint i = gl_LocalInvocationID.z;
+                   tile[16383 - 16 * i] = 1023 - i;
+                   barrier();
+                   results[i] = tile[16 * i + 15];
+               })");
+    EXPECT_EQ(dispatch(1), counting(1024));
+}
+
+TEST_F(Compute, NarrowAndWideTypesInEveryKindOfMemory) {
+    lay_out(4, {{{1, uniform, 1, stage}, {2, storage, 1, stage}}});
+    const HostBuffer data = make_buffer({0, 0, 0xffffffff, 0});
+    write(0, 1, uniform, {whole(make_buffer({0x4000'00fe}))});
+    write(0, 2, storage, {whole(data)});
+    compile(R"(layout(local_size_x = 2) in;
+               layout(push_constant) uniform Constants { uint8_t small; int16_t negative; };
+               layout(binding = 1) uniform In { int8_t minus_two; float16_t two; };
+               layout(binding = 2) buffer Data { uint8_t bytes[4]; float16_t halves[2]; uint64_t total; };
+               shared uint64_t largest;
+               void main() {
+                   uint i = gl_LocalInvocationID.x;
+                   if (i == 0) largest = 0;
+                   barrier();
+                   bytes[i] = small * small;
+                   halves[i] = two * two;
+                   atomicAdd(total, 1ul);
+                   atomicMax(largest, uint64_t(i + 1) << 40);
+                   barrier();
+                   results[i] = uint(negative * int16_t(minus_two));
+                   results[2 + i] = uint(largest >> 40);
+               })");
+    EXPECT_EQ(dispatch(1, {}, {0xfffd'0011}), (Words{6, 6, 2, 2}));
+    EXPECT_EQ(data.contents(), (Words{0x2121, 0x4400'4400, 1, 1}));
+}
+
+TEST_F(Compute, EachWorkItemIsASubgroup) {
+    lay_out(3);
+    compile(R"(layout(local_size_x = 3) in;
+               void main() {
+                   subgroupBarrier();
+                   if (subgroupElect()) results[gl_SubgroupID] = 10 * gl_NumSubgroups + gl_SubgroupSize + gl_SubgroupInvocationID;
+               })");
+    EXPECT_EQ(dispatch(1), (Words{31, 31, 31}));
+}
+
+TEST_F(Compute, APipelineCacheIsItsHeader) {
+    const std::string damaged = "not a cache";
+    VkPipelineCache cache =
+        make(vkCreatePipelineCache, vkDestroyPipelineCache,
+             {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, nullptr, 0, damaged.size(), damaged.data()});
+    VkPipelineCacheHeaderVersionOne header{};
+    size_t size = sizeof header - 1;
+    EXPECT_EQ(vkGetPipelineCacheData(device, cache, &size, &header), VK_INCOMPLETE);
+    EXPECT_EQ(size, 0U);
+    check(vkGetPipelineCacheData(device, cache, &size, nullptr));
+    ASSERT_EQ(size, sizeof header);
+    check(vkGetPipelineCacheData(device, cache, &size, &header));
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical_device, &properties);
+    EXPECT_EQ(header.headerSize, size);
+    EXPECT_EQ(std::to_array(header.pipelineCacheUUID), std::to_array(properties.pipelineCacheUUID));
+}
+
+struct BadShaders : Compute {
+    BadShaders() : Compute(false) {}
+};
+
+TEST_F(BadShaders, AreRefusedWithAReasonAndSpareTheOthers) {
+    lay_out(1);
+    const Words good = spirv("void main() { results[0] = 1; }");
+    const std::array infos{describe(spirv(R"(layout(binding = 1, r32ui) uniform uimage2D image;
+                                             void main() { imageStore(image, ivec2(0), uvec4(0)); })")),
+                           describe(good), describe(Words(good.begin(), good.begin() + 20))};
+    std::array<VkPipeline, 3> pipelines{};
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(vkCreateComputePipelines(device, VK_NULL_HANDLE, infos.size(), infos.data(), nullptr, pipelines.data()),
+              VK_ERROR_UNKNOWN);
+    const std::string reasons = testing::internal::GetCapturedStderr();
+    EXPECT_TRUE(reasons.starts_with("heddle: vkCreateComputePipelines: ")) << reasons;
+    EXPECT_NE(reasons.find("mage"), std::string::npos) << reasons;
+    EXPECT_EQ(pipelines, (std::array<VkPipeline, 3>{nullptr, pipelines[1], nullptr}));
+    pipeline = pipelines[1];
+    EXPECT_EQ(dispatch(1), Words{1});
+    vkDestroyPipeline(device, pipeline, nullptr);
+    for (const auto& info : infos) vkDestroyShaderModule(device, info.stage.module, nullptr);
+}
+
+}  // namespace
+}  // namespace heddle::test

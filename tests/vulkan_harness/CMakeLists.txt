@@ -1,0 +1,7 @@
+find_library(VULKAN_LOADER vulkan REQUIRED)
+add_library(vulkan_harness STATIC device_test.cpp)
+target_include_directories(vulkan_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_options(vulkan_harness PUBLIC -O0 -Wno-missing-field-initializers)
+target_compile_definitions(vulkan_harness PRIVATE HEDDLE_MANIFEST="${vulkan_manifest}")
+target_link_libraries(vulkan_harness PUBLIC ${VULKAN_LOADER} GTest::gtest)
+add_dependencies(vulkan_harness heddle_vulkan)

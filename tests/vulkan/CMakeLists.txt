@@ -4,5 +4,13 @@ find_program(VULKANINFO vulkaninfo REQUIRED)
 add_test(NAME vulkaninfo COMMAND ${VULKANINFO})
 set_tests_properties(vulkaninfo PROPERTIES
     ENVIRONMENT "VK_DRIVER_FILES=${vulkan_manifest};DISPLAY=;WAYLAND_DISPLAY="
-    PASS_REGULAR_EXPRESSION "deviceName += Heddle.*shaderFloat16 += true"
-    DISABLED $<BOOL:${HEDDLE_SANITIZE}>)  # a sanitized library loads only into a sanitized program
+    PASS_REGULAR_EXPRESSION "deviceName += Heddle.*shaderFloat16 += true")
+
+add_test(NAME vulkan_bad_setting COMMAND ${VULKANINFO} --summary)
+set_tests_properties(vulkan_bad_setting PROPERTIES
+    ENVIRONMENT "VK_DRIVER_FILES=${vulkan_manifest};HEDDLE_OPT=fast"
+    PASS_REGULAR_EXPRESSION "heddle: vkCreateInstance: HEDDLE_OPT: 'fast' is not one of")
+
+if(HEDDLE_SANITIZE)  # a sanitized library loads only into a sanitized program
+    set_tests_properties(vulkaninfo vulkan_bad_setting PROPERTIES DISABLED ON)
+endif()

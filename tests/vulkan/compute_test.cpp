@@ -214,6 +214,23 @@ TEST_F(Compute, WritesCopiesAndTemplatesRunIntoTheNextBinding) {
     EXPECT_EQ(dispatch(1), (Words{10, 30, 20}));
 }
 
+TEST_F(Compute, ArraysOfBuffersTakeUniformIndices) {
+    lay_out(2, {{{1, uniform, 2, stage}, {2, storage, 2, stage}}});
+    const std::array outputs{make_buffer({1}), make_buffer({2, 3})};
+    write(0, 1, uniform, {whole(make_buffer({10})), whole(make_buffer({20}))});
+    write(0, 2, storage, {whole(outputs[0]), whole(outputs[1])});
+    compile(R"(layout(binding = 1) uniform In { uint x; } inputs[2];
+               layout(binding = 2) buffer Out { uint x[]; } outputs[2];
+               void main() {
+                   uint i = gl_WorkGroupID.x;
+                   outputs[i].x[0] += inputs[1 - i].x;
+                   results[i] = outputs[i].x.length();
+               })");
+    EXPECT_EQ(dispatch(2), (Words{1, 2}));
+    EXPECT_EQ(outputs[0].contents(), Words{21});
+    EXPECT_EQ(outputs[1].contents(), (Words{12, 3}));
+}
+
 TEST_F(Compute, AccessesStopAtTheDescriptorsRange) {
     lay_out(4, {{{1, storage, 1, stage}}});
     const HostBuffer data = make_buffer({1, 2, 3, 4});

@@ -18,8 +18,10 @@ target_link_libraries(heddle_vulkan PRIVATE heddle_core)
 # nodelete: worker threads may still be in the library when the loader closes it.
 target_link_options(heddle_vulkan PRIVATE
     LINKER:-z,now,-z,nodelete,--gc-sections,--as-needed
-    $<$<NOT:$<BOOL:${HEDDLE_SANITIZE}>>:LINKER:-z,defs>
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(NOT HEDDLE_SANITIZE)
+    target_link_options(heddle_vulkan PRIVATE LINKER:-z,defs)
+endif()
 set_property(TARGET heddle_vulkan PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # The manifest finds the library by a relative path, which holds in the build tree and under any prefix.

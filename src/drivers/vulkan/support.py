@@ -27,6 +27,8 @@ FEATURES = {
     "shaderInt64",
     "shaderInt8",
     "shaderSharedInt64Atomics",
+    "shaderStorageBufferArrayDynamicIndexing",
+    "shaderUniformBufferArrayDynamicIndexing",
     "storageBuffer16BitAccess",
     "storageBuffer8BitAccess",
     "storagePushConstant16",

@@ -1,5 +1,6 @@
 // What the runtime takes from its process and leaves there: settings, executable memory and profiler files.
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,6 +98,21 @@ TEST(Executable, RunsIsNotWritableAndIsFreed) {
     }
     EXPECT_NE(permissions_at(address), "r-xp");
     EXPECT_EQ(contents(map_path(getpid())).find("heddle:answer"), std::string::npos);
+}
+
+TEST(Executable, ThrowsWhereExecutableMemoryIsDenied) {
+    constexpr int set_mdwe = 65, get_mdwe = 66;  // Linux 6.3's "memory deny write execute"
+    if (prctl(get_mdwe, 0L, 0L, 0L, 0L) < 0) GTEST_SKIP() << "this kernel cannot deny executable memory";
+    const auto in_child = [] {
+        prctl(set_mdwe, 1L, 0L, 0L, 0L);
+        try {
+            const Executable executable(return_42, "answer");
+        } catch (const Error& error) {
+            std::fputs(error.what(), stderr);
+            _exit(0);
+        }
+    };
+    EXPECT_EXIT(in_child(), testing::ExitedWithCode(0), "executable memory is denied");
 }
 
 // Registers code in a child process, whose dump goes into a folder of the test's own.

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(heddle VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HEDDLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_BENCH "Build the benchmark's runner" OFF)
 set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -43,7 +44,11 @@ heddle_library(heddle_core
 include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
 add_subdirectory(src/drivers/vulkan)
+add_subdirectory(src/cli)
 
+if(HEDDLE_BENCH)
+    add_subdirectory(bench)
+endif()
 if(HEDDLE_TESTS)
     enable_testing()
     add_subdirectory(tests)

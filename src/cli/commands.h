@@ -1,0 +1,39 @@
+// The subcommands, and their flags as the user typed them. Each throws an Error for bad input.
+#pragma once
+#include <string>
+#include <vector>
+
+namespace heddle::cli {
+
+// Which kernel, and how to compile it. An empty string stands for a flag that was not given.
+struct KernelFlags {
+    std::string file, language, entry_point;
+    std::vector<std::string> defines, values;
+    std::string target, level;
+    unsigned gang_registers = 0;
+    std::vector<std::string> dump, time, disable;
+    std::vector<std::string> emit;
+};
+
+struct TimingFlags {
+    bool print = false;
+    unsigned repeat = 1;
+};
+
+struct RunFlags {
+    std::vector<std::string> inputs, outputs, inouts;
+    std::string items, groups;
+};
+
+struct RenderFlags {
+    std::string output;
+    std::string size = "800x450";
+    double seconds = 0;
+};
+
+void run(const KernelFlags& kernel_flags, const RunFlags& flags, const TimingFlags& timing);
+void render(KernelFlags kernel_flags, const RenderFlags& flags, const TimingFlags& timing);
+void compile(const KernelFlags& flags);
+void info();
+
+}  // namespace heddle::cli

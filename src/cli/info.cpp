@@ -1,0 +1,54 @@
+// heddle info
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "cli/commands.h"
+#include "runtime/settings.h"
+
+namespace heddle::cli {
+namespace {
+
+std::string cpu_field(std::string_view name) {
+    std::ifstream file("/proc/cpuinfo");
+    for (std::string line; std::getline(file, line);) {
+        const size_t colon = line.find(": ");
+        if (line.starts_with(name) && colon != line.npos) return line.substr(colon + 2);
+    }
+    return "unknown";
+}
+
+std::vector<std::string> vector_features() {
+    std::vector<std::string> features;
+    std::istringstream flags(cpu_field("flags"));
+    for (std::string flag; flags >> flag;) {
+        if (flag.starts_with("avx") || flag.starts_with("bmi") || flag == "fma" || flag == "f16c") {
+            features.push_back(flag);
+        }
+    }
+    std::ranges::sort(features);
+    return features;
+}
+
+}  // namespace
+
+void info() {
+    const Settings& current = settings();
+    std::vector<std::string> targets;
+    for (const TargetKind target : {TargetKind::interpreter, TargetKind::avx2, TargetKind::avx512}) {
+        if (!target_named(target_name(target))) continue;
+        targets.push_back(fmt::format("{}{}", target_name(target), cpu_can_run(target) ? "" : " (not on this CPU)"));
+    }
+    const auto row = [](std::string_view name, const auto& value) { fmt::print("{:<10}{}\n", name, value); };
+    row("version", HEDDLE_VERSION);
+    row("cpu", cpu_field("model name"));
+    row("features", fmt::format("{}", fmt::join(vector_features(), " ")));
+    row("threads", current.threads);
+    row("target", target_name(current.compile.target));
+    row("level", level_name(current.compile.level));
+    row("targets", fmt::format("{}", fmt::join(targets, ", ")));
+}
+
+}  // namespace heddle::cli

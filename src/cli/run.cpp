@@ -1,0 +1,113 @@
+// heddle run
+#include <algorithm>
+#include <limits>
+
+#include "cli/buffers.h"
+#include "cli/fail.h"
+#include "cli/launcher.h"
+
+namespace heddle::cli {
+namespace {
+
+constexpr uint32_t most_items = std::numeric_limits<int32_t>::max();  // on one axis
+
+struct Grid {
+    Extent items, groups;
+};
+
+// One work-item for each element. A kernel whose groups have rows takes the array's last axis as x.
+Extent items_for(const Array& array, const Extent& group_size) {
+    const bool has_rows = group_size[1] > 1 || group_size[2] > 1;
+    if (!has_rows || array.count() == 0) return {static_cast<uint32_t>(array.count()), 1, 1};
+    if (array.shape.size() != (group_size[2] > 1 ? 3 : 2)) return {};
+    Extent items{1, 1, 1};
+    std::copy(array.shape.rbegin(), array.shape.rend(), items.begin());
+    return items;
+}
+
+Grid choose_grid(const RunFlags& flags, const Array* model, const Extent& group_size) {
+    Extent items{};
+    if (!flags.items.empty()) {
+        items = at("--items", [&] { return parse_extent(flags.items, 3, most_items); });
+    } else if (!flags.groups.empty()) {
+        const Extent groups = at("--groups", [&] { return parse_extent(flags.groups, 3, most_items); });
+        std::ranges::transform(groups, group_size, items.begin(), [](uint64_t count, uint32_t size) {
+            if (count * size > most_items) fail("--groups: that is more than {} work-items on one axis", most_items);
+            return count * size;
+        });
+    } else if (model != nullptr) {
+        items = items_for(*model, group_size);
+    }
+    if (items == Extent{}) fail("the grid does not follow from the buffers; give --items or --groups");
+    return {items, groups_for(items, group_size)};
+}
+
+// An output is shaped like the model if the grid covers just that. With no model it has an element per work-item.
+Shape default_shape(const Buffer& buffer, const Array* model, const Grid& grid, const Extent& group_size) {
+    if (model == nullptr) {
+        Shape shape(grid.items.rbegin(), grid.items.rend());
+        while (shape.size() > 1 && shape[0] == 1) shape.erase(shape.begin());
+        return shape;
+    }
+    if (groups_for(items_for(*model, group_size), group_size) == grid.groups ||
+        Box{{}, grid.items}.volume() == static_cast<double>(model->count())) {
+        return model->shape;
+    }
+    fail("the size of '{}' does not follow from the grid; add a shape to its file's name, such as :480x640",
+         buffer.label());
+}
+
+// Gives the launch's constants. A uniform block that no file fills is made from its members' values.
+Bytes set_parameters(const Source& source, std::vector<Buffer>& buffers) {
+    const Interface& interface = source.module.interface;
+    const std::vector<ParameterValue> values = resolve_parameters(interface, source.values);
+    std::vector<bool> is_set(interface.parameters.size());
+    for (const ParameterValue& value : values) is_set[value.parameter - interface.parameters.data()] = true;
+
+    std::vector<std::string_view> unset;
+    for (size_t i = 0; i < is_set.size(); ++i) {
+        const Parameter& parameter = interface.parameters[i];
+        Buffer* block = parameter.slot < 0 ? nullptr : &buffers.at(parameter.slot);
+        if (block != nullptr && !block->array) block->array = Array{dtype_of(Type::i8, false), {0}, {}};
+        if (!is_set[i] && (block == nullptr || !block->input)) unset.push_back(parameter.name);
+    }
+    if (!unset.empty()) {
+        const auto shown = std::span(unset).first(std::min<size_t>(unset.size(), 8));
+        fmt::print(stderr, "heddle: warning: no --set for {}{}; using zero\n", fmt::join(shown, ", "),
+                   shown.size() < unset.size() ? " and others" : "");
+    }
+
+    Bytes constants;
+    for (const ParameterValue& value : values) {
+        const int32_t slot = value.parameter->slot;
+        if (slot >= 0 && buffers[slot].output) fail("--set: '{}' is in a block that is saved", value.parameter->name);
+        value.write_to(slot < 0 ? constants : buffers[slot].array.value().bytes);
+    }
+    return constants;
+}
+
+}  // namespace
+
+void run(const KernelFlags& kernel_flags, const RunFlags& flags, const TimingFlags& timing) {
+    Source source = load_source(kernel_flags);
+    const Extent group_size = source.module.program.group_size;
+    Buffers buffers = open_buffers(source.module.interface, flags);
+    const Bytes constants = set_parameters(source, buffers.by_slot);
+    for (const Buffer& buffer : buffers.by_slot) {
+        if (buffer.array || buffer.output) continue;
+        fail("the buffer '{0}' has no file; add --{1} {0}=FILE", buffer.label(), buffer.binding.written ? "out" : "in");
+    }
+
+    const Grid grid = choose_grid(flags, buffers.model, group_size);
+    std::vector<BufferRange> ranges;
+    for (Buffer& buffer : buffers.by_slot) {
+        if (!buffer.array) allocate_output(buffer, default_shape(buffer, buffers.model, grid, group_size));
+        Bytes& bytes = buffer.array.value().bytes;
+        ranges.push_back({bytes.data(), bytes.size()});
+    }
+    const Launch launch{.groups = grid.groups, .buffers = ranges, .constants = constants};
+    compile_and_launch(std::move(source), launch, kernel_flags, timing);
+    save_outputs(buffers);
+}
+
+}  // namespace heddle::cli

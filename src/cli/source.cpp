@@ -1,0 +1,144 @@
+#include "cli/source.h"
+
+#include <algorithm>
+#include <cstring>
+#include <spirv-tools/libspirv.hpp>
+
+#include "cli/fail.h"
+#include "cli/files.h"
+#include "cli/shadertoy.h"
+#include "cli/stopwatch.h"
+#include "compiler/compile.h"
+#include "frontend/glsl/compile.h"
+#include "frontend/spirv/reader.h"
+#include "ir/text.h"
+#include "runtime/settings.h"
+
+namespace heddle::cli {
+namespace {
+
+constexpr size_t most_source_bytes = size_t{1} << 28;
+
+using Words = std::vector<uint32_t>;
+
+std::string_view guess_language(const std::string& path, std::string_view contents) {
+    const auto mentions = [&](std::string_view word) { return contents.find(word) != contents.npos; };
+    const std::string suffix = extension(path);
+    if (suffix == ".spv" || contents.starts_with("\x03\x02\x23\x07")) return "spirv";
+    if (suffix == ".ir") return "ir";
+    if (suffix == ".hlsl") return "hlsl";
+    if (mentions("#version")) return "glsl";
+    if (mentions("numthreads")) return "hlsl";
+    if (mentions("heddle-ir")) return "ir";
+    return mentions("mainImage") ? "shadertoy" : "glsl";
+}
+
+Words validated_spirv(std::string_view contents) {
+    Words words(contents.size() / sizeof(uint32_t));
+    if (words.empty() || contents.size() % sizeof(uint32_t) != 0) {
+        fail("invalid SPIR-V: {} bytes are not a whole module", contents.size());
+    }
+    std::memcpy(words.data(), contents.data(), contents.size());
+
+    std::string complaint;
+    spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
+    tools.SetMessageConsumer([&](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
+        if (level <= SPV_MSG_ERROR && complaint.empty()) complaint = message;
+    });
+    spvtools::ValidatorOptions options;
+    options.SetScalarBlockLayout(true);
+    options.SetAllowLocalSizeId(true);
+    if (!tools.Validate(words.data(), words.size(), options)) {
+        fail("invalid SPIR-V: {}", complaint.substr(0, complaint.find_last_not_of('\n') + 1));
+    }
+    return words;
+}
+
+Words compile_shader(const KernelFlags& flags, std::string_view language, const std::string& contents) {
+    glsl::Options options{.file_name = flags.file, .defines = flags.defines};
+    if (language == "hlsl") options.language = glsl::Language::hlsl;
+    if (!flags.entry_point.empty()) options.entry_point = flags.entry_point;
+    if (language != "shadertoy") return glsl::compile(contents, options);
+    return glsl::compile(at(flags.file, [&] { return wrap_shadertoy(contents); }), options);
+}
+
+// Removes the assignments that name a specialisation constant or give its id.
+std::vector<spirv::Specialisation> take_specialisations(const Words& words, std::vector<Assignment>& values) {
+    std::vector<spirv::Specialisation> taken;
+    if (values.empty()) return taken;
+    for (const spirv::SpecConstant& constant : spirv::spec_constants(words)) {
+        const auto is_for_it = [&](const Assignment& assignment) {
+            return assignment.name == constant.name || assignment.name == std::to_string(constant.id);
+        };
+        const auto last = std::find_if(values.rbegin(), values.rend(), is_for_it);
+        if (last == values.rend()) continue;
+        const auto parse = [&] { return parse_scalar(last->value, constant.type, constant.is_signed); };
+        taken.push_back({constant.id, at("--set " + last->name, parse)});
+        std::erase_if(values, is_for_it);
+    }
+    return taken;
+}
+
+Level parse_level(const std::string& text) {
+    if (text.size() == 1 && text[0] >= '0' && text[0] <= '3') return static_cast<Level>(text[0] - '0');
+    const auto level = level_named(text);
+    if (!level) fail("-O: '{}' is not none, less, default, aggressive or 0 to 3", text);
+    return *level;
+}
+
+void add_passes(std::vector<std::string>& list, const std::vector<std::string>& names) {
+    list.insert(list.end(), names.begin(), names.end());
+}
+
+}  // namespace
+
+Source load_source(const KernelFlags& flags) {
+    Source source;
+    for (const std::string& text : flags.values) {
+        source.values.push_back(at("--set", [&] { return parse_assignment(text); }));
+    }
+    const std::string contents = read_file(flags.file, most_source_bytes);
+    const std::string_view language = flags.language.empty() ? guess_language(flags.file, contents) : flags.language;
+    if ((language == "ir" || language == "spirv") && !flags.defines.empty()) fail("-D needs GLSL or HLSL source");
+
+    if (language == "ir") {
+        const Stopwatch reading;
+        source.module = at(flags.file, [&] { return parse(contents); });
+        source.read_ms = reading.milliseconds();
+        if (!flags.entry_point.empty() && flags.entry_point != source.module.interface.name) {
+            fail("{} has no entry point named '{}'", flags.file, flags.entry_point);
+        }
+        return source;
+    }
+
+    Words words;
+    if (language == "spirv") {
+        words = at(flags.file, [&] { return validated_spirv(contents); });
+    } else {
+        const Stopwatch compiling;
+        words = compile_shader(flags, language, contents);
+        source.to_spirv_ms = compiling.milliseconds();
+    }
+    const spirv::ReadOptions options{flags.entry_point, take_specialisations(words, source.values)};
+    const Stopwatch reading;
+    source.module = at(flags.file, [&] { return spirv::read(words, options); });
+    source.read_ms = reading.milliseconds();
+    return source;
+}
+
+CompileOptions compile_options(const KernelFlags& flags) {
+    CompileOptions options = settings().compile;
+    if (!flags.target.empty()) {
+        const auto target = target_named(flags.target);
+        if (!target) fail("--target: there is no target named '{}'; `heddle info` lists them", flags.target);
+        options.target = *target;
+    }
+    if (!flags.level.empty()) options.level = parse_level(flags.level);
+    if (flags.gang_registers != 0) options.gang_registers = flags.gang_registers;
+    add_passes(options.dump, flags.dump);
+    add_passes(options.time, flags.time);
+    add_passes(options.disable, flags.disable);
+    return options;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,21 @@
+// From a file in any language, and the flags, to what the compiler takes.
+#pragma once
+#include "cli/commands.h"
+#include "cli/values.h"
+#include "compiler/options.h"
+
+namespace heddle::cli {
+
+struct Source {
+    Module module;
+    std::vector<Assignment> values;  // those of --set that are not for specialisation constants
+    double to_spirv_ms = 0;          // in glslang
+    double read_ms = 0;              // from SPIR-V or IR text to the module
+};
+
+Source load_source(const KernelFlags& flags);
+
+// The settings, overridden by the flags.
+CompileOptions compile_options(const KernelFlags& flags);
+
+}  // namespace heddle::cli

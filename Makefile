@@ -1,0 +1,64 @@
+# Each target first installs the Debian packages that it lacks. CMakeLists.txt describes the build itself.
+
+BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libzydis-dev libtbb-dev spirv-headers spirv-tools \
+                  glslang-dev libcli11-dev libfmt-dev libpng-dev libvulkan-dev python3
+BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy
+TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png
+LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy
+
+JOBS ?= $(shell nproc)
+SANITIZERS := address,undefined
+PYTHON := /usr/bin/python3
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+# $(call install,PACKAGES). Without dpkg, finding the libraries is left to CMake.
+installed = $(shell dpkg-query -W -f '$${db:Status-Status}:$${Package} ' $(1) 2>/dev/null)
+missing = $(if $(shell command -v dpkg-query),$(filter-out $(subst installed:,,$(call installed,$(1))),$(1)))
+install = $(if $(call missing,$(1)),$(SUDO) apt-get update -qq && \
+    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(call missing,$(1)))
+
+# $(call configure,FOLDER,OPTIONS). An existing tree keeps its generator and its other options.
+FIRST_OPTIONS = -G Ninja -DHEDDLE_TESTS=OFF $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCache.txt),,$(FIRST_OPTIONS)) $(2)
+
+.PHONY: all demo test lint bench fuzz development-tree clean
+.NOTPARALLEL:
+
+all:
+	$(call install,$(BUILD_PACKAGES))
+	$(call configure,build)
+	cmake --build build -j $(JOBS)
+
+demo: all
+	build/bin/heddle render examples/demo.frag --size 1280x720 --timing --out build/demo.png
+	@echo "The picture is build/demo.png"
+
+development-tree:
+	$(call install,$(TEST_PACKAGES))
+	$(call configure,build,-DHEDDLE_TESTS=ON -DHEDDLE_BENCH=ON)
+	cmake --build build -j $(JOBS)
+
+test: development-tree
+	ctest --test-dir build -j $(JOBS) --output-on-failure
+	$(call configure,build/sanitize,-DHEDDLE_TESTS=ON -DHEDDLE_SANITIZE=$(SANITIZERS))
+	cmake --build build/sanitize -j $(JOBS) --target random_test
+	build/sanitize/bin/random_test --gtest_brief=1
+
+lint: development-tree
+	$(call install,$(LINT_PACKAGES))
+	find src tests bench -name '*.cpp' -o -name '*.h' | xargs clang-format-22 --dry-run -Werror
+	$(PYTHON) -m flake8 src tests bench scripts
+	$(PYTHON) -m mypy src bench scripts
+	find src tests bench -name '*.cpp' | xargs -n 1 -P $(JOBS) clang-tidy-22 -p build --quiet
+
+bench:
+	$(call install,$(BENCH_PACKAGES))
+	$(call configure,build,-DHEDDLE_BENCH=ON)
+	cmake --build build -j $(JOBS)
+	$(PYTHON) bench/bench.py $(ARGS)
+
+fuzz: development-tree
+	build/bin/heddle-fuzz $(or $(ARGS),--count 100000)
+
+clean:
+	rm -rf build

@@ -106,7 +106,8 @@ void configure(glslang::TShader& shader, const Options& options) {
     const bool hlsl = options.language == Language::hlsl;
     shader.setEnvInput(hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientVulkan,
                        100);
-    const bool older = options.for_vulkan_1_1;
+    // From SPIR-V 1.4 on, glslang 12 crashes on an HLSL function that takes a buffer.
+    const bool older = options.for_vulkan_1_1 || hlsl;
     shader.setEnvClient(glslang::EShClientVulkan, older ? glslang::EShTargetVulkan_1_1 : glslang::EShTargetVulkan_1_2);
     shader.setEnvTarget(glslang::EShTargetSpv, older ? glslang::EShTargetSpv_1_3 : glslang::EShTargetSpv_1_5);
     shader.setEntryPoint(options.entry_point.c_str());
@@ -146,11 +147,12 @@ std::vector<uint32_t> compile(std::string_view source, const Options& options) {
     if (!shader.parse(&limits, 450, false, rules, includer)) refuse(shader.getInfoLog(), options);
     glslang::TProgram program;
     program.addShader(&shader);
-    if (!program.link(rules) || (hlsl && !program.mapIO())) refuse(program.getInfoLog(), options);
+    if (!program.link(rules)) refuse(program.getInfoLog(), options);
     // For HLSL, glslang only warns about this.
     if (std::string_view(program.getInfoLog()).find("Entry point not found") != std::string_view::npos) {
         throw Error(options.file_name + ": there is no function '" + options.entry_point + "'");
     }
+    if (hlsl && !program.mapIO()) refuse(program.getInfoLog(), options);
 
     // What glslang makes of HLSL is valid only after the optimiser.
     glslang::SpvOptions output{.generateDebugInfo = true, .disableOptimizer = !hlsl};

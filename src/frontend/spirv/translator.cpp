@@ -102,6 +102,7 @@ void Translator::translate_extended(const Instruction& inst) {
     const Instruction import = binary_.definition(inst[0]);
     check(import.op == OpExtInstImport, "an instruction set is not imported");
     const std::string_view set = import.text(0);
+    arena_.spend(import.size() / 16);
     if (!set.starts_with("NonSemantic.") && set != "OpenCL.DebugInfo.100") {
         unsupported("the instruction set " + std::string(set));
     }

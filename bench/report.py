@@ -25,8 +25,7 @@ def speedups(results: Results, peer: str, time: str) -> dict[str, float]:
     for name, kernel in results["kernels"].items():
         theirs = [row[time] for driver, row in kernel["times"].items() if driver != HEDDLE and peer in (driver, BEST)]
         if theirs and HEDDLE in kernel["times"]:
-            # A compile time is a difference, which noise can take below zero.
-            ratios[name] = max(min(theirs), 1e-4) / max(kernel["times"][HEDDLE][time], 1e-4)
+            ratios[name] = min(theirs) / kernel["times"][HEDDLE][time]
     return ratios
 
 
@@ -86,7 +85,7 @@ def comparison(before: Results, after: Results) -> str:
     if not names:
         raise ValueError("the two results have no kernel in common")
     rows = {name: [f"{new[name][time] / old[name][time] - 1:+.1%}" for time in ("run", "compile")] for name in names}
-    rows["overall"] = [f"{statistics.geometric_mean(abs(new[n][time] / old[n][time]) for n in names) - 1:+.1%}"
+    rows["overall"] = [f"{statistics.geometric_mean(new[n][time] / old[n][time] for n in names) - 1:+.1%}"
                        for time in ("run", "compile")]
     for key in STATISTICS:
         pairs = {name: (old[name][key], new[name][key]) for name in names}

@@ -64,13 +64,18 @@ std::vector<double> sample(Device& device, size_t count, double seconds) {
     return times;
 }
 
-// Some drivers finish compiling only at the first launch, so this includes a launch of one group.
-double time_to_one_group(Device& device, const std::string& code) {
+struct Start {
+    double compiled = 0, launched = 0;
+};
+
+// Some drivers finish compiling only at the first launch, so this goes on to launch one group.
+Start start_kernel(Device& device, const std::string& code) {
     const auto start = Clock::now();
     device.compile(code);
+    const double compiled = milliseconds_since(start);
     device.set_grid({1, 1, 1});
     device.launch();
-    return milliseconds_since(start);
+    return {compiled, milliseconds_since(start)};
 }
 
 // VmRSS is the process's memory now, and VmHWM its peak.
@@ -84,13 +89,13 @@ void measure(Device& device, const Job& job) {
         for (size_t i = 0; i < job.inputs.size(); ++i) device.write(i, job.inputs[i]);
     };
     fill_buffers();
-    time_to_one_group(device, slurp("empty." + job.api));  // takes the driver's start-up out of the compile time
+    start_kernel(device, slurp("empty." + job.api));  // takes the driver's start-up out of the compile time
     const double resident = megabytes("VmRSS");
-    const double to_one_group = time_to_one_group(device, slurp("kernel." + job.api));
+    const Start start = start_kernel(device, slurp("kernel." + job.api));
     const double memory = megabytes("VmHWM") - resident;
     const std::vector<double> one_group = sample(device, 11, job.seconds / 20);
     const double launch = one_group[one_group.size() / 2];
-    const double compile = to_one_group - launch;
+    const double compile = std::max(start.compiled, start.launched - launch);
 
     fill_buffers();
     device.set_grid(job.groups);

@@ -65,7 +65,8 @@ public:
     void compile(const std::string& code) override {
         const char* source = code.c_str();
         cl_program program = create("create a program", clCreateProgramWithSource, context_, 1, &source, nullptr);
-        if (clBuildProgram(program, 1, &device_, "", nullptr, nullptr) != CL_SUCCESS) {
+        // Vulkan allows a shader about the same liberties.
+        if (clBuildProgram(program, 1, &device_, "-cl-fast-relaxed-math", nullptr, nullptr) != CL_SUCCESS) {
             throw std::runtime_error(query(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG));
         }
         kernel_ = create("create a kernel", clCreateKernel, program, "benchmark");

@@ -136,6 +136,11 @@ TEST(Variables, LargeArraysAreCopiedByLoops) {
     EXPECT_LT(std::ranges::count(spirv::read(module).program.insts, Op::store, &Inst::op), 100);
 }
 
+TEST(Variables, StartAtZero) {
+    expect_ints(shader("int", 3, "", "int hit; if (i == 1) hit = 5; o[i] = hit + 1;"), {1, 6, 1},
+                {.optimise_too = false});
+}
+
 TEST(Variables, VectorsAndIdsTakeDynamicComponents) {
     expect_ints(shader("int", 3, "", R"(
         ivec3 v = ivec3(1, 2, 3);

@@ -46,7 +46,8 @@ bool is_address(const Builder& b, const Pointer& at) {
 
 }  // namespace
 
-void Translator::define_pointer(const Instruction& inst, const Pointer& to) {
+void Translator::define_pointer(const Instruction& inst, Pointer to) {
+    if (binary_.decorations(inst.result).has(Decorations::volatile_)) to.flags |= flag::volatile_;
     const DataType& type = result_type(inst);
     check(type.kind == DataType::pointer && type.is_address() == is_address(b, to), "a pointer has the wrong type");
     const std::span<Value> scalars = room(type.scalars);

@@ -94,7 +94,6 @@ void Translator::bind_aliases(std::span<const Resource> aliases) {
     for (const Resource& alias : aliases) {
         Pointer at = block_pointer(*alias.type, first_memory);
         at.at_descriptors = alias.type->is_array();
-        if (binary_.decorations(alias.variable.result).has(Decorations::volatile_)) at.flags = flag::volatile_;
         define_pointer(alias.variable, at);
         std::string path;
         if (memory.space == Space::uniform && !at.at_descriptors) list_parameters(at, path, first_slot);

@@ -135,7 +135,7 @@ private:
     void array_length(const Instruction& inst);
 
     // pointers.cpp: access chains, loads and stores.
-    void define_pointer(const Instruction& inst, const Pointer& to);
+    void define_pointer(const Instruction& inst, Pointer to);
     void access_chain(const Instruction& inst);
     Pointer part(const Pointer& whole, uint32_t index);
     Pointer element(const Pointer& whole, Value index);

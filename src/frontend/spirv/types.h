@@ -81,7 +81,7 @@ private:
     void make_scalar(DataType& type, Type scalar);
     void make_pointer(DataType& type, spv::StorageClass storage);
     void make_sequence(DataType& type, DataType::Kind kind, Id element, uint32_t count);
-    void make_struct(DataType& type, Words members);
+    void make_struct(DataType& type, Words member_types);
     void list_leaves(DataType& type);
 
     const Binary& binary_;

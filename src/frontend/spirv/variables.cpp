@@ -64,12 +64,11 @@ Pointer Translator::place_local(Id id, const DataType& type, Id initialiser) {
     const bool in_memory = usage.indexed || type.is_large();
     // A read before the only store is undefined, so it may as well see what is stored.
     const Id constant = initialiser != 0 ? initialiser : usage.constant;
-    const bool one_value = !usage.written && (usage.constant == 0 || usage.constant == constant);
-    if (one_value && constant == 0) return {.type = &type};
-    if (one_value && binary_.is_constant(constant) && entries_[constant].object.type == &type &&
-        binary_.definition(constant).op != spv::Op::OpSpecConstantOp) {
-        if (in_memory) return table(constant);
-        return {.type = &type, .storage = Pointer::values, .cells = operand(constant).scalars.data()};
+    if (in_memory && !usage.written && (usage.constant == 0 || usage.constant == constant)) {
+        if (constant == 0) return {.type = &type};
+        const bool is_literal =
+            binary_.is_constant(constant) && binary_.definition(constant).op != spv::Op::OpSpecConstantOp;
+        if (is_literal && entries_[constant].object.type == &type) return table(constant);
     }
     const Pointer at =
         in_memory ? private_memory(entries_[id].home, type) : new_variables(type, leaves_of(type, false));

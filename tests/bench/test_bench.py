@@ -28,7 +28,7 @@ class Harness(unittest.TestCase):
         (folder / "twice.kernel").write_text("grid 64\ngroup 8\nin int x 64 np.arange(n)\nout int y 64\n"
                                              "scalar int k -2\n---\ny[GID_X] = k * x[GID_X];\n")
         subprocess.run([sys.executable, "-B", bench.__file__, "twice.kernel", "--build", BUILD, "--no-system",
-                        "--seconds=0", "--json=out.json"], cwd=folder, check=True, capture_output=True)
+                        "--seconds=0", "--json=out.json"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
         kernel = json.loads((folder / "out.json").read_text())["kernels"]["twice"]
         self.assertLessEqual(set(report.TIMES), kernel["times"]["heddle"].keys())
         self.assertGreater(kernel["statistics"]["instructions"], 3)

@@ -25,7 +25,7 @@ std::string_view guess_language(const std::string& path, std::string_view conten
     const auto mentions = [&](std::string_view word) { return contents.find(word) != contents.npos; };
     const std::string suffix = extension(path);
     if (suffix == ".spv" || contents.starts_with("\x03\x02\x23\x07")) return "spirv";
-    if (suffix == ".ir") return "ir";
+    if (suffix == ".hir") return "ir";
     if (suffix == ".hlsl") return "hlsl";
     if (mentions("#version")) return "glsl";
     if (mentions("numthreads")) return "hlsl";

@@ -20,10 +20,6 @@ uint32_t hash(const Inst& inst) {
     return static_cast<uint32_t>(h >> 32);
 }
 
-bool may_alias_others(const Memory& memory) {
-    return memory.space == Space::raw || (memory.space == Space::buffer && !memory.disjoint);
-}
-
 }  // namespace
 
 Builder::Builder(Extent group_size, Mode mode) : mode_(mode), table_(256) { program_.group_size = group_size; }
@@ -31,6 +27,7 @@ Builder::Builder(Extent group_size, Mode mode) : mode_(mode), table_(256) { prog
 Builder::Builder(const Program& like, Mode mode) : mode_(mode), table_(std::bit_ceil(2 * like.size() + 64)) {
     program_.group_size = like.group_size;
     program_.memories = like.memories;
+    program_.tables = like.tables;
     last_write_.resize(like.memories.size());
     const size_t room = like.size() + (like.size() / 4) + 16;
     program_.insts.reserve(room);
@@ -98,7 +95,7 @@ Value Builder::merge(const Inst& inst, uint32_t since) {
 }
 
 uint32_t& Builder::last_write(MemoryId memory) {
-    return may_alias_others(program_.memories[memory]) ? last_aliased_write_ : last_write_[memory];
+    return program_.memories[memory].may_overlap() ? last_aliased_write_ : last_write_[memory];
 }
 
 void Builder::note_write(const Inst& inst) {
@@ -124,6 +121,15 @@ Value Builder::append(Inst inst) {
 
 Value Builder::constant(Type type, uint64_t bits) {
     return merge({.op = Op::constant, .type = type, .imm = bits & all_ones(type)}, 0);
+}
+
+Value Builder::lanes(Type type, const Lanes& table) {
+    auto& tables = program_.tables;
+    // Looking only at the latest keeps this linear; a miss costs a second copy of the constant.
+    const auto recent = tables.end() - std::min<std::ptrdiff_t>(std::ssize(tables), 256);
+    const auto position = static_cast<uint64_t>(std::find(recent, tables.end(), table) - tables.begin());
+    if (position == tables.size()) tables.push_back(table);
+    return append({.op = Op::lanes, .type = type, .imm = position});
 }
 
 Value Builder::floating(Type type, double value) { return constant(type, float_bits(type, value)); }

@@ -39,6 +39,7 @@ public:
     bool reachable() const { return reachable_; }
     bool visible(Value v) const;
     void set_line(uint32_t line) { line_ = line; }
+    void set_group_size(Extent size) { program_.group_size = size; }  // before any id is appended
     MemoryId add_memory(Memory memory);
     Memory& memory(MemoryId id) { return program_.memories[id]; }
 
@@ -49,6 +50,7 @@ public:
     Value i32(uint32_t n) { return constant(Type::i32, n); }
     Value boolean(bool b) { return constant(Type::b1, b ? 1 : 0); }
     Value floating(Type type, double value);
+    Value lanes(Type type, const Lanes& table);
     Value undef(Type type) { return append({.op = Op::undef, .type = type}); }
     Value id(Op op, unsigned axis = 0) { return append({.op = op, .type = Type::i32, .imm = axis}); }
 
@@ -92,6 +94,7 @@ private:
         uint32_t region = 0;
         uint32_t breaks = 0;         // that arrive at its end
         Value last_break = 0;        // the latest of them; each names the one before in args[2]
+        Value repeat = 0;
         bool else_is_live = false;   // of an `if` that became a block
         bool awaits_else = false;
         std::vector<Value> parameters{};

@@ -88,7 +88,7 @@ void Builder::fall_through(Frame& frame, Values values) {
     if (frame.kind != Op::loop) {
         break_to(static_cast<Label>(frames_.size() - 1), values);
     } else if (reachable_) {
-        push_list(Op::repeat, values, frame.opener);
+        frame.repeat = push_list(Op::repeat, values, frame.opener);
         reachable_ = false;
     }
 }
@@ -97,9 +97,9 @@ void Builder::fall_through(Frame& frame, Values values) {
 void Builder::close_if_early(Frame& frame) {
     const Value opener = frame.opener;
     const Value second = push({.op = Op::else_, .imm = opener});
-    push_list(Op::break_, {}, opener);
+    const Value jump = push_list(Op::break_, {}, opener);
     program_.insts[opener].imm = Inst::pair(program_.size(), second);
-    push({.op = Op::end, .imm = opener});
+    push({.op = Op::end, .args = {jump}, .imm = opener});
     frame.kind = Op::block;
     frame.opener = push({.op = Op::block});
 }
@@ -158,7 +158,7 @@ bool Builder::make_selects(Frame& frame) {
 
 void Builder::make_results(const Frame& frame) {
     program_.insts[frame.opener].imm |= program_.size();
-    push({.op = Op::end, .imm = frame.opener});
+    push({.op = Op::end, .args = {frame.last_break, frame.repeat}, .imm = frame.opener});
     if (frame.breaks == 0) return;
     const Values last = program_.operands(frame.last_break);
     for (uint32_t i = 0; i < last.size(); ++i) {

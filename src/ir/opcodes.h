@@ -174,7 +174,29 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying;
     X(quad_swap,    1, special, number,    varying,       1, 0) \
     /* After lower_masks. */ \
     X(is_item,      0, special, none,      item_id,       1, 0) /* () -> bool: false in a lane past the last item */ \
-    X(any,          1, special, none,      0,             2, 0) /* (bool) -> bool: true in some lane of the gang */
+    X(any,          1, special, none,      0,             2, 0) /* (bool) -> bool: true in some lane of the gang */ \
+    /* After lower_types and lower_private. */ \
+    X(from_half,    1, machine, none,      arith,         2, float_value(Type::f16, a)) /* (i32) -> f32 */ \
+    X(to_half,      1, machine, none,      arith,         2, float_bits(Type::f16, float_value(from, a))) \
+    X(gang_lane,    0, machine, none,      item_id,       0, 0) /* () -> i32: its place in the gang */ \
+    /* After widen. A vector shift's count is below the width. A conversion between 32 and 64-bit lanes takes or */ \
+    /* fills the lower half of the narrower vector. */ \
+    X(pointer,      0, machine, number,    pure,          0, 0) /* () -> i64: an argument of the function */ \
+    X(lanes,        0, machine, number,    pure,          0, 0) /* Program::tables[imm]; in a mask, 0 or ~0 */ \
+    X(splat,        1, machine, none,      arith,         1, a) \
+    X(first_lane,   1, machine, none,      arith,         1, a) \
+    X(mask_bits,    1, machine, none,      pure,          1, 0) /* (vbool) -> i32 */ \
+    X(ctz,          1, machine, none,      arith,         1, a == 0 ? n : std::countr_zero(a)) \
+    X(half_of,      1, machine, number,    pure,          1, 0) /* the upper half, or half imm of a mask */ \
+    X(join,         2, machine, none,      pure,          1, 0) /* two lower halves, or two vbool64 */ \
+    X(permute,      2, machine, none,      pure,          1, 0) /* (vector, lane numbers) */ \
+    X(shuffle,      3, machine, none,      pure,          1, 0) /* (vector, vector, lanes): numbers run on */ \
+    /* The address is base + index * scale + signed offset, with a scale of 1, 2, 4 or 8. Index and mask may be 0. */ \
+    X(read,         3, machine, address,   0,             1, 0) /* (base, index, mask): lanes that are off read 0 */ \
+    X(gather,       3, machine, address,   0,             20, 0) /* likewise, with a vector of signed indices */ \
+    X(write,        4, machine, address,   effect,        1, 0) /* (base, index, mask, value) */ \
+    X(fetch_add,    4, machine, address,   effect,        20, 0) /* (base, index, 0, value) */ \
+    X(compare_swap, 4, machine, address,   effect,        20, 0) /* (base, index, expected, value) */
 // clang-format on
 
 enum class Op : uint8_t {

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "ir/evaluate.h"
@@ -257,6 +258,12 @@ Value simplify_access(Builder& b, Inst& inst) {
         const uint64_t offset = (index.imm * inst.scale()) + inst.offset();
         inst.args[0] = b.i32(0);
         inst.imm = Inst::pair(offset > limits::buffer_bytes ? limits::buffer_bytes + 1 : offset, inst.bytes);
+    }
+    const Memory& memory = b.memory(inst.memory);
+    if (inst.op == Op::load && memory.space == Space::table && index.op == Op::constant) {
+        uint64_t bits = 0;
+        if (size_t{inst.offset()} + inst.bytes <= memory.data.size()) std::memcpy(&bits, &memory.data[inst.offset()], inst.bytes);
+        return b.constant(inst.type, bits);
     }
     if (!b.program().is_constant(inst.args[1], 0)) return 0;
     if (inst.type != Type::none) return b.undef(inst.type);

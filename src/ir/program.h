@@ -16,8 +16,12 @@ using Value = uint32_t;
 using MemoryId = uint16_t;
 using Extent = std::array<uint32_t, 3>;
 
+// A constant with a value for each 32-bit lane of the widest register.
+using Lanes = std::array<uint32_t, 16>;
+
 namespace limits {
 inline constexpr uint32_t group_size = 1024;
+inline constexpr uint32_t grid_items = (1U << 31) - (1U << 10);  // along one axis
 inline constexpr uint32_t instructions = 1U << 22;
 inline constexpr uint32_t nesting = 512;
 inline constexpr uint32_t memories = 30000;
@@ -44,6 +48,8 @@ struct Memory {
     bool disjoint = false;     // buffer: it overlaps no other memory that is written
     bool invariant = false;    // nothing writes it during a launch. Builder and mark_invariant_memories set this.
     std::vector<uint8_t> data{};  // table
+
+    bool may_overlap() const { return space == Space::raw || (space == Space::buffer && !disjoint); }
 };
 
 // What a caller binds to one slot.
@@ -123,6 +129,7 @@ struct Program {
     std::vector<Value> lists{};
     std::vector<Memory> memories{};
     Extent group_size{1, 1, 1};
+    std::vector<Lanes> tables{};  // of Op::lanes
 
     const Inst& operator[](Value v) const { return insts[v]; }
     Value size() const { return static_cast<Value>(insts.size()); }
@@ -143,10 +150,36 @@ struct Program {
     // The next instruction of the region that holds v.
     Value next(Value v) const { return is_construct(insts[v].op) ? after_phis(insts[v].end()) : v + 1; }
 
+    // The breaks to a construct form a chain, from the last to the first, that ends with 0.
+    Value last_break(Value construct) const { return insts[insts[construct].end()].args[0]; }
+    Value earlier_break(Value jump) const { return insts[jump].args[2]; }
+    Value repeat(Value loop) const { return insts[insts[loop].end()].args[1]; }  // or 0
+
+    // The first of the phis to which a loop, break or repeat gives its operands.
+    Value receiver(Value v) const {
+        if (insts[v].op == Op::loop) return v + 1;
+        return 1 + (insts[v].op == Op::repeat ? insts[v].construct() : insts[insts[v].construct()].end());
+    }
+
+    bool contains(Value construct, Value v) const { return v > construct && v < insts[construct].end(); }
+    bool uses(Op op) const;
+
     bool is_constant(Value v) const { return insts[v].op == Op::constant; }
     bool is_constant(Value v, uint64_t bits) const { return is_constant(v) && insts[v].imm == bits; }
     bool is_true(Value v) const { return is_constant(v, 1); }
 };
+
+inline bool Program::uses(Op op) const {
+    for (const Inst& inst : insts) {
+        if (inst.op == op) return true;
+    }
+    return false;
+}
+
+// Whether an access to one memory can touch bytes of the other.
+inline bool may_alias(const Program& p, MemoryId a, MemoryId b) {
+    return a == b || (p.memories[a].may_overlap() && p.memories[b].may_overlap());
+}
 
 // What a front end makes, and the text form holds.
 struct Module {

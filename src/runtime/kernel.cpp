@@ -3,101 +3,152 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cfenv>
+#include <chrono>
+#include <cstring>
 
-#include "builtins/math.h"
-#include "ir/builder.h"
+#include "compiler/floating_point.h"
 #include "ir/error.h"
+#include "runtime/specialiser.h"
+#include "runtime/tiles.h"
+#include "spmd/frame.h"
 #include "targets/interpreter/interpreter.h"
 
 namespace heddle {
 namespace {
 
-class DefaultFloatingPoint {
-public:
-    DefaultFloatingPoint() {
-        std::fegetenv(&saved_);
-        std::fesetenv(FE_DFL_ENV);
-    }
-    ~DefaultFloatingPoint() { std::fesetenv(&saved_); }
-    DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-    DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
+using Clock = std::chrono::steady_clock;
 
-private:
-    std::fenv_t saved_{};
+// Scratch space of a launch, kept by the launching thread so that a launch allocates nothing.
+struct LaunchMemory {
+    std::vector<std::byte> arguments;
+    Specialiser::Key key;
 };
 
-Program with_math_expanded(const Program& program) {
-    const DefaultFloatingPoint scope;
-    Builder b(program, Builder::Mode::verbatim);
-    std::vector<Value> copy(program.size()), values;
-    std::vector<Label> labels(program.size());
-    for (Value v = 1; v < program.size(); ++v) {
-        if (program.is_constant(v) || program[v].op == Op::undef) copy[v] = b.append(program[v]);
+uint32_t count_slots(const Program& p) {
+    uint32_t slots = 0;
+    for (const Memory& memory : p.memories) {
+        if (memory.space == Space::buffer || memory.space == Space::uniform) slots = std::max(slots, memory.slot + 1);
     }
-    for (Value v = 1; v < program.size(); ++v) {
-        Inst inst = program[v];
-        values.clear();
-        for (const Value operand : program.operands(v)) values.push_back(copy[operand]);
-        switch (inst.op) {
-        case Op::block: labels[v] = b.begin_block(); break;
-        case Op::each: labels[v] = b.begin_each(); break;
-        case Op::if_: labels[v] = b.begin_if(values[0]); break;
-        case Op::loop:
-            labels[v] = b.begin_loop(values);
-            for (unsigned i = 0; i < values.size(); ++i) copy[v + 1 + i] = b.parameter(labels[v], i);
-            break;
-        case Op::else_: b.begin_else(); break;
-        case Op::break_: b.break_to(labels[inst.construct()], values); break;
-        case Op::repeat: v = program[inst.construct()].end(); [[fallthrough]];
-        case Op::end: std::ranges::copy(b.end(values), copy.begin() + v + 1); break;
-        case Op::phi: break;
-        default:
-            std::ranges::copy(values, inst.args.begin());
-            copy[v] = has(inst.op, property::math) ? expand_math(b, inst, {}) : b.append(inst);
-        }
+    return slots;
+}
+
+// Runs the part of a tile that is in the plan's box with its interior routine, and the slabs around it with the other.
+void run_tile(const Plan& plan, const std::byte* arguments, Box tile) {
+    for (unsigned axis = 3; axis-- > 0 && !tile.empty();) {
+        Box before = tile, after = tile;
+        before.end[axis] = tile.begin[axis] = std::clamp(plan.box.begin[axis], before.begin[axis], after.end[axis]);
+        after.begin[axis] = tile.end[axis] = std::clamp(plan.box.end[axis], tile.begin[axis], after.end[axis]);
+        if (!before.empty()) plan.border->run(arguments, before);
+        if (!after.empty()) plan.border->run(arguments, after);
     }
-    return b.finish();
+    if (!tile.empty()) plan.interior->run(arguments, tile);
 }
 
 }  // namespace
 
 struct Kernel::State {
-    Interface interface;
-    Extent group_size;
-    Stats stats;
-    Interpreter interpreter;
-    uint32_t constant_bytes = 0, slots = 0;
+    State(Module module, CompileOptions compile_options)
+        : interface(std::move(module.interface)), options(std::move(compile_options)), pipeline(options),
+          group_size(module.program.group_size), constant_bytes(frame::constant_bytes(module.program)), slots(count_slots(module.program)) {
+        const auto start = Clock::now();
+        const DefaultFloatingPoint scope;
+        Program& program = module.program;
+        const bool spans_groups = pipeline.prepare(program);
+        if (pipeline.target() != nullptr) {
+            specialiser.emplace(std::move(program), spans_groups, pipeline, options, interface.name);
+        } else {
+            pipeline.optimise(program);
+            interpreted_size = program.size();
+            interpreter.emplace(std::move(program));
+        }
+        compile_ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+    }
+
+    void check(const Launch& launch) const {
+        if (launch.buffers.size() < slots) {
+            throw Error(fmt::format("the kernel needs {} buffers, and the launch has {}", slots, launch.buffers.size()));
+        }
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            const uint64_t items = (uint64_t{launch.first_group[axis]} + launch.groups[axis]) * group_size[axis];
+            if (items > limits::grid_items) {
+                throw Error(fmt::format("the launch reaches {} work-items along {}; the limit is {}", items, "xyz"[axis], limits::grid_items));
+            }
+        }
+    }
+
+    void write_arguments(const Launch& launch, std::vector<std::byte>& bytes) const {
+        bytes.assign(frame::slot_offset(constant_bytes, slots), std::byte{});
+        std::memcpy(bytes.data(), &launch.groups, sizeof launch.groups);
+        std::copy_n(launch.constants.begin(), std::min<size_t>(launch.constants.size(), constant_bytes), bytes.begin() + sizeof(frame::Arguments));
+        for (uint32_t i = 0; i < slots; ++i) {
+            const frame::Slot slot{launch.buffers[i].data, static_cast<uint32_t>(std::min<size_t>(launch.buffers[i].size, limits::buffer_bytes))};
+            std::memcpy(&bytes[frame::slot_offset(constant_bytes, i)], &slot, sizeof slot);
+        }
+    }
+
+    void run_compiled(Specialiser& routines, Launch launch) const {
+        thread_local LaunchMemory memory;
+        write_arguments(launch, memory.arguments);
+        const std::byte* arguments = memory.arguments.data();
+        launch.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
+        const Box whole = routines.whole_box(launch);
+        Plan plan = routines.plan(launch, memory.key);
+        if (plan.box.empty()) plan.box = {};
+        const Gang& gang = (plan.box.empty() ? plan.border : plan.interior)->gang;
+        const Tiles tiles(whole, plan.box.empty() ? whole : plan.box, gang.spans_groups ? Extent{gang.length(0), gang.length(1), gang.length(2)} : Extent{1, 1, 1},
+                          plan.ns_per_unit * whole.volume());
+        const auto start = Clock::now();
+        const unsigned threads = tiles.run([&plan, arguments](const Box& tile) { run_tile(plan, arguments, tile); });
+        routines.record(memory.key, plan, whole, threads * std::chrono::duration<double, std::nano>(Clock::now() - start).count());
+    }
+
+    void run_interpreted(const Interpreter& program, const Launch& launch) const {
+        constexpr double ns_per_instruction = 5;
+        Box groups{.begin = launch.first_group};
+        for (unsigned axis = 0; axis < 3; ++axis) groups.end[axis] = groups.begin[axis] + launch.groups[axis];
+        const double items = groups.volume() * group_size[0] * group_size[1] * group_size[2];
+        Tiles(groups, groups, {1, 1, 1}, items * interpreted_size * ns_per_instruction).run([&](const Box& tile) { program.run(launch, tile); });
+    }
+
+    const Interface interface;
+    const CompileOptions options;
+    const Pipeline pipeline;
+    const Extent group_size;
+    const uint32_t constant_bytes, slots;
+    uint32_t interpreted_size = 0;
+    double compile_ms = 0;
+    std::optional<Specialiser> specialiser;
+    std::optional<Interpreter> interpreter;
 };
 
-Kernel::Kernel(Module module, const CompileOptions& /*options*/)
-    : state_(new State{std::move(module.interface),
-                       module.program.group_size,
-                       {.instructions = module.program.size()},
-                       Interpreter(with_math_expanded(module.program))}) {
-    for (const Memory& memory : module.program.memories) {
-        if (memory.space == Space::constants) state_->constant_bytes = std::max(state_->constant_bytes, memory.size);
-        if (memory.space == Space::buffer || memory.space == Space::uniform)
-            state_->slots = std::max(state_->slots, memory.slot + 1);
-    }
-}
+Kernel::Kernel(Module module, const CompileOptions& options) : state_(std::make_unique<State>(std::move(module), options)) {}
 
 Kernel::~Kernel() = default;
 
 const Interface& Kernel::interface() const { return state_->interface; }
 Extent Kernel::group_size() const { return state_->group_size; }
 uint32_t Kernel::constant_bytes() const { return state_->constant_bytes; }
-Stats Kernel::stats() const { return state_->stats; }
+
+Stats Kernel::stats() const {
+    const std::optional<Specialiser>& specialiser = state_->specialiser;
+    Stats stats = specialiser ? specialiser->latest().stats : Stats{.instructions = state_->interpreted_size};
+    stats.compile_ms = state_->compile_ms + (specialiser ? specialiser->compile_ms() : 0);
+    return stats;
+}
+
+std::vector<uint8_t> Kernel::code() const {
+    const std::optional<Specialiser>& specialiser = state_->specialiser;
+    const std::span<const uint8_t> bytes = specialiser ? specialiser->latest().bytes() : std::span<const uint8_t>();
+    return {bytes.begin(), bytes.end()};
+}
 
 void Kernel::launch(const Launch& launch) const {
-    if (launch.buffers.size() < state_->slots) {
-        throw Error(
-            fmt::format("the kernel needs {} buffers, and the launch has {}", state_->slots, launch.buffers.size()));
-    }
-    Box groups{.begin = launch.first_group};
-    for (unsigned axis = 0; axis < 3; ++axis) groups.end[axis] = groups.begin[axis] + launch.groups[axis];
+    State& state = *state_;
+    state.check(launch);
+    if (std::ranges::find(launch.groups, 0U) != launch.groups.end()) return;
     const DefaultFloatingPoint scope;
-    state_->interpreter.run(launch, groups);
+    if (state.specialiser) state.run_compiled(*state.specialiser, launch);
+    if (state.interpreter) state.run_interpreted(*state.interpreter, launch);
 }
 
 }  // namespace heddle

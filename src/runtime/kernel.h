@@ -18,7 +18,9 @@ public:
     const Interface& interface() const;
     Extent group_size() const;
     uint32_t constant_bytes() const;  // how much of Launch::constants it can read
-    Stats stats() const;              // of the code compiled last
+    Stats stats() const;              // of the code that ran most of the launch planned last
+
+    std::vector<uint8_t> code() const;  // the same code: stats().code_bytes of instructions, then constants
 
     // Returns when every work-item has finished. Throws Error if the launch does not fit the interface.
     void launch(const Launch& launch) const;

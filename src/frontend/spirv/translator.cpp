@@ -25,7 +25,7 @@ Module Translator::run() {
     }
     binary_.leave();
     // The size may depend on constants that the builder folded. No id has been appended yet.
-    const_cast<Program&>(b.program()).group_size = group_size();
+    b.set_group_size(group_size());
     bind_resources(variables_);
     for (const Instruction& variable : variables_) {
         if (entries_[variable.result].object.type == nullptr)

@@ -1,0 +1,30 @@
+#include "compiler/compile.h"
+
+#include "compiler/floating_point.h"
+#include "compiler/pipeline.h"
+
+namespace heddle {
+
+Listing compile_listing(Program program, const CompileOptions& options) {
+    const DefaultFloatingPoint scope;
+    const auto start = std::chrono::steady_clock::now();
+    const Pipeline pipeline(options);
+    const bool spans_groups = pipeline.prepare(program);
+    pipeline.optimise(program);
+    Listing listing{.optimised = program, .code = {}, .stats = {.instructions = program.size()}};
+    if (pipeline.target() != nullptr) {
+        pipeline.apply_facts(program, find_facts(program));
+        // Take the launch to be large along each axis that the group is.
+        Extent items = program.group_size;
+        for (unsigned axis = 0; axis < 3; ++axis) items[axis] = axis == 0 || items[axis] > 1 ? 1024 : 1;
+        const bool thorough = options.level >= Level::default_;
+        const unsigned registers = options.gang_registers != 0 || thorough ? options.gang_registers : 1;
+        MachineCode code = pipeline.generate(std::move(program), {spans_groups, thorough, registers, items}, false);
+        listing.code = std::move(code.encoded.bytes);
+        listing.stats = code.stats;
+    }
+    listing.stats.compile_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    return listing;
+}
+
+}  // namespace heddle

@@ -1,0 +1,37 @@
+// The one place where passes are switched off, timed, dumped and validated.
+#pragma once
+#include <chrono>
+#include <string_view>
+
+#include "compiler/options.h"
+#include "ir/program.h"
+
+namespace heddle {
+
+class Phases {
+public:
+    // Throws Error if the options name a pass that does not exist, or disable one that cannot be left out.
+    explicit Phases(const CompileOptions& options);
+
+    // Runs `pass`, which may change `program`.
+    template <class Pass>
+    void run(std::string_view name, const Program& program, const Pass& pass) const {
+        if (!watched_) {
+            pass();
+        } else if (is_enabled(name)) {
+            const auto start = std::chrono::steady_clock::now();
+            pass();
+            report(name, program, std::chrono::steady_clock::now() - start);
+        }
+    }
+
+    bool is_enabled(std::string_view name) const;
+
+private:
+    void report(std::string_view name, const Program& program, std::chrono::duration<double, std::micro> time) const;
+
+    const CompileOptions& options_;
+    const bool watched_;
+};
+
+}  // namespace heddle

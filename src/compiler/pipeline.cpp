@@ -1,0 +1,128 @@
+#include "compiler/pipeline.h"
+
+#include <bit>
+#include <climits>
+
+#include "compiler/compile.h"
+#include "opt/parameters.h"
+#include "spmd/passes.h"
+#include "targets/x86/x86.h"
+
+namespace heddle {
+namespace {
+
+constexpr unsigned deepest_unrolled_nest = 6;
+
+const codegen::Target* find_target(TargetKind kind) {
+    return kind == TargetKind::avx512 ? &x86::avx512() : kind == TargetKind::avx2 ? &x86::avx2() : nullptr;
+}
+
+uint32_t unroll_budget(Level level) { return level == Level::aggressive ? 2000 : level == Level::default_ ? 500 : 0; }
+
+void count_registers(const codegen::Function& f, const codegen::Registers& registers, Stats& stats) {
+    codegen::RegisterSet used = 0;
+    for (const codegen::Instruction& instruction : f.code) {
+        for (unsigned s = 0; s < codegen::slot::count; ++s) {
+            const codegen::Reg reg = instruction.regs[s];
+            if (reg == 0) continue;
+            if (instruction.at[s] != codegen::home) {
+                used |= codegen::RegisterSet{1} << instruction.at[s];
+            } else if (!f.is_constant(reg)) {
+                ++(s == codegen::slot::result ? stats.spills : stats.fills);
+            }
+        }
+    }
+    stats.scalar_registers = std::popcount(used & registers.allocatable[0]);
+    stats.vector_registers = std::popcount(used & registers.allocatable[1]);
+    stats.mask_registers = std::popcount(used & registers.allocatable[2]);
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const CompileOptions& options) : options_(options), phases_(options), target_(find_target(options.target)) {}
+
+void Pipeline::run(std::string_view name, Program& p, void (*pass)(Program&)) const {
+    phases_.run(name, p, [&] { pass(p); });
+}
+
+void Pipeline::promote_arrays(Program& p) const {
+    bool split = false;
+    phases_.run("split_arrays", p, [&] { split = split_arrays(p); });
+    if (split) run("build_ssa", p, build_ssa);
+}
+
+bool Pipeline::prepare(Program& p) const {
+    const bool optimises = options_.level != Level::none;
+    if (optimises) mark_invariant_memories(p);
+    if (optimises || target_ != nullptr) run("build_ssa", p, build_ssa);
+    if (optimises) {
+        promote_arrays(p);
+        run("convert_ifs", p, convert_ifs);
+        run("fuse_multiplies", p, fuse_multiplies);
+    }
+    phases_.run("lower_math", p, [&] { lower_math(p, target_ != nullptr ? target_->machine.math : MathTarget{}); });
+    if (target_ == nullptr) return false;
+    run("lower_types", p, lower_types);
+    const bool spans_groups = should_span_groups(p);
+    if (spans_groups) run("detach_groups", p, detach_groups);
+    return spans_groups;
+}
+
+void Pipeline::fix_parameters(Program& p, std::span<const Value> loads, std::span<const std::optional<uint32_t>> values) const {
+    phases_.run("fix_parameters", p, [&] { heddle::fix_parameters(p, loads, values); });
+}
+
+void Pipeline::optimise(Program& p) const {
+    if (options_.level == Level::none) return;
+    run("move_code", p, move_code);
+    const uint32_t budget = unroll_budget(options_.level);
+    unsigned rounds = 0;
+    for (bool unrolled = budget != 0; unrolled && rounds < deepest_unrolled_nest; rounds += unrolled ? 1 : 0) {
+        unrolled = false;
+        phases_.run("unroll_loops", p, [&] { unrolled = unroll_loops(p, budget); });
+        if (unrolled) run("simplify", p, simplify);
+    }
+    if (rounds == 0) return;
+    promote_arrays(p);
+    run("convert_ifs", p, convert_ifs);
+    run("move_code", p, move_code);
+}
+
+void Pipeline::apply_facts(Program& p, const Facts& facts) const {
+    if (options_.level == Level::none) return;
+    phases_.run("apply_facts", p, [&] { heddle::apply_facts(p, facts); });
+    run("simplify", p, simplify);
+}
+
+void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code) const {
+    codegen::Function f;
+    phases_.run("select", widened, [&] { f = target_->select(widened); });
+    if (thorough) phases_.run("schedule", widened, [&] { codegen::schedule(f, target_->registers); });
+    phases_.run("allocate", widened, [&] { codegen::allocate(f, target_->registers); });
+    if (options_.validate) codegen::check_allocation(f, target_->registers);
+    count_registers(f, target_->registers, code.stats);
+    phases_.run("encode", widened, [&] { code.encoded = target_->encode(f); });
+    code.stats.instructions = code.encoded.instructions;
+    code.stats.code_bytes = code.encoded.instruction_bytes;
+}
+
+MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole_gangs) const {
+    const Machine& machine = target_->machine;
+    const bool optimises = options_.level != Level::none;
+    const uint32_t items = padded_items(p, machine);
+    if (optimises) run("split_inductions", p, split_inductions);
+    phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
+    Gang gang = choose_gang(p, machine, request);
+    gang.always_full |= whole_gangs && gang.spans_groups;
+    phases_.run("lower_private", p, [&] { lower_private(p, p.uses(Op::barrier) ? items : gang.width()); });
+    phases_.run("lower_masks", p, [&] { lower_masks(p, gang.always_full); });
+    phases_.run("split_at_barriers", p, [&] { split_at_barriers(p, items); });
+    Widened widened;
+    phases_.run("widen", widened.program, [&] { widened = widen(p, machine, gang, request.registers == 0); });
+    if (optimises) run("move_code", widened.program, move_code);
+    MachineCode code{.encoded = {}, .tables = std::move(widened.tables), .gang = gang, .scratch_bytes = widened.scratch_bytes, .stats = {.gang_lanes = widened.widest_gang}};
+    assemble(widened.program, request.thorough, code);
+    return code;
+}
+
+}  // namespace heddle

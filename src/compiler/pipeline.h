@@ -1,0 +1,47 @@
+// The stages of a compile. A kernel is prepared once, and may then be optimised and generated many times.
+#pragma once
+#include <optional>
+#include <span>
+
+#include "codegen/target.h"
+#include "compiler/phases.h"
+#include "opt/ranges.h"
+
+namespace heddle {
+
+struct MachineCode {
+    codegen::Encoded encoded;
+    std::vector<uint8_t> tables;  // the code holds this buffer's address
+    Gang gang;
+    uint32_t scratch_bytes = 0;
+    Stats stats;
+};
+
+class Pipeline {
+public:
+    explicit Pipeline(const CompileOptions& options);
+
+    // Null for the interpreter.
+    const codegen::Target* target() const { return target_; }
+
+    // Does all that can change the bits of a result, so that every variant of the kernel agrees.
+    // Says whether the kernel's gangs span groups.
+    bool prepare(Program& p) const;
+
+    void fix_parameters(Program& p, std::span<const Value> loads, std::span<const std::optional<uint32_t>> values) const;
+    void optimise(Program& p) const;
+    void apply_facts(Program& p, const Facts& facts) const;
+
+    MachineCode generate(Program p, const GangRequest& request, bool whole_gangs) const;
+
+private:
+    void run(std::string_view name, Program& p, void (*pass)(Program&)) const;
+    void promote_arrays(Program& p) const;
+    void assemble(const Program& widened, bool thorough, MachineCode& code) const;
+
+    const CompileOptions& options_;
+    const Phases phases_;
+    const codegen::Target* target_;
+};
+
+}  // namespace heddle

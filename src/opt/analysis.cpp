@@ -1,0 +1,90 @@
+#include "opt/analysis.h"
+
+namespace heddle {
+
+std::vector<Value> find_parents(const Program& p) {
+    std::vector<Value> parents(p.size());
+    Value open = 0;
+    for (Value v = 1; v < p.size(); ++v) {
+        if (p[v].op == Op::end) open = parents[open];
+        parents[v] = open;
+        if (is_construct(p[v].op)) open = v;
+    }
+    return parents;
+}
+
+std::vector<uint8_t> find_live(const Program& p) {
+    const std::vector<Value> parents = find_parents(p);
+    std::vector<uint8_t> live(p.size());
+    std::vector<Value> work;
+    work.reserve(64);
+    live[0] = 1;
+    const auto mark = [&](Value v) {
+        if (live[v] != 0) return;
+        live[v] = 1;
+        work.push_back(v);
+    };
+    for (Value v = 1; v < p.size(); ++v) {
+        const bool endless = p[v].op == Op::loop && p.last_break(v) == 0;
+        if (has(p[v].op, property::effect) || (p[v].flags & flag::volatile_) != 0 || endless) mark(v);
+    }
+    while (!work.empty()) {
+        const Value v = work.back();
+        const Inst& inst = p[v];
+        work.pop_back();
+        if (inst.op == Op::constant || inst.op == Op::undef) continue;
+        mark(parents[v]);
+        if (!has(inst.op, property::list)) {
+            for (const Value operand : p.operands(v)) mark(operand);
+        }
+        if (is_construct(inst.op)) {
+            for (Value jump = p.last_break(v); jump != 0; jump = p.earlier_break(jump)) mark(jump);
+            mark(p.repeat(v));
+        } else if (inst.op == Op::phi && p.contains(inst.construct(), v)) {
+            mark(p.operands(inst.construct())[inst.position()]);
+            if (const Value repeat = p.repeat(inst.construct())) mark(p.operands(repeat)[inst.position()]);
+        } else if (inst.op == Op::phi) {
+            mark(inst.construct());
+            for (Value jump = p.last_break(inst.construct()); jump != 0; jump = p.earlier_break(jump)) {
+                mark(p.operands(jump)[inst.position()]);
+            }
+        }
+    }
+    return live;
+}
+
+std::vector<uint32_t> running_costs(const Program& p) {
+    std::vector<uint32_t> costs(p.size() + 1);
+    for (Value v = 0; v < p.size(); ++v) costs[v + 1] = costs[v] + info(p[v].op).cost;
+    return costs;
+}
+
+bool arm_arrives(const Program& p, Value if_, bool second) {
+    for (Value jump = p.last_break(if_); jump != 0; jump = p.earlier_break(jump)) {
+        if ((jump > p[if_].else_()) == second) return true;
+    }
+    return false;
+}
+
+bool is_exit(const Program& p, Value loop, Value v) {
+    // Only the loop's own repeat goes round again, so an arm that misses the end of the `if` has left the loop.
+    return p[v].op == Op::if_ && p.contains(loop, v) && !arm_arrives(p, v, false);
+}
+
+Induction find_induction(const Program& p, Value phi) {
+    const Value loop = p[phi].construct(), repeat = p.repeat(loop);
+    if (repeat == 0) return {};
+    const Inst& next = p[p.operands(repeat)[p[phi].position()]];
+    if (next.op != Op::add && next.op != Op::sub) return {};
+    if (next.args[0] != phi && (next.op == Op::sub || next.args[1] != phi)) return {};
+    const Value step = next.args[next.args[0] == phi ? 1 : 0];
+    if (step > loop && !p.is_constant(step)) return {};
+    return {.step = step, .subtracts = next.op == Op::sub};
+}
+
+Offset split_offset(const Program& p, Value v) {
+    if (p[v].op != Op::add || !p.is_constant(p[v].args[1])) return {.root = v};
+    return {.root = p[v].args[0], .addend = as_signed(p[v].type, p[p[v].args[1]].imm)};
+}
+
+}  // namespace heddle

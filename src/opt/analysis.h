@@ -1,0 +1,38 @@
+// Facts about a program's structure that several passes need. Each takes linear time.
+#pragma once
+#include <vector>
+
+#include "ir/program.h"
+
+namespace heddle {
+
+// The innermost construct around each instruction, or 0. A construct's end and results lie outside it.
+std::vector<Value> find_parents(const Program& p);
+
+// Which instructions an effect depends on, through data or control. A jump's operands count only if their phi does.
+std::vector<uint8_t> find_live(const Program& p);
+
+// The running total of the opcode table's costs: instructions a up to b cost costs[b] - costs[a].
+std::vector<uint32_t> running_costs(const Program& p);
+
+// Whether an arm of an `if` can arrive at the if's own end.
+bool arm_arrives(const Program& p, Value if_, bool second);
+
+// Whether v is an `if` whose first arm always leaves `loop`, which holds it directly.
+bool is_exit(const Program& p, Value loop, Value v);
+
+// A loop's parameter that changes by the same amount in each iteration.
+struct Induction {
+    Value step = 0;  // 0 if it is no such thing
+    bool subtracts = false;
+};
+Induction find_induction(const Program& p, Value phi);
+
+// v as root + addend, where the addend is a constant.
+struct Offset {
+    Value root = 0;
+    int64_t addend = 0;
+};
+Offset split_offset(const Program& p, Value v);
+
+}  // namespace heddle

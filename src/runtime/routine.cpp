@@ -1,0 +1,40 @@
+#include "runtime/routine.h"
+
+#include <memory>
+
+#include "spmd/frame.h"
+
+namespace heddle {
+namespace {
+
+// A thread keeps this much scratch memory between launches, at most.
+constexpr size_t kept_bytes = 8 << 20;
+
+struct alignas(frame::alignment) Line {
+    std::byte bytes[frame::alignment];
+};
+
+struct ScratchMemory {
+    std::unique_ptr<Line[]> lines;
+    size_t count = 0;
+};
+
+}  // namespace
+
+Routine::Routine(MachineCode code, std::string_view name)
+    : gang(code.gang), stats(code.stats), executable_(code.encoded.bytes, name), size_(code.encoded.bytes.size()),
+      tables_(std::move(code.tables)), spill_bytes_(code.encoded.spill_bytes), scratch_bytes_(code.scratch_bytes) {}
+
+void Routine::run(const std::byte* arguments, const Box& box) const {
+    thread_local ScratchMemory memory;
+    const size_t below = spill_bytes_ / sizeof(Line), count = below + (scratch_bytes_ / sizeof(Line));
+    if (memory.count < count) memory = {std::make_unique_for_overwrite<Line[]>(count), count};
+    auto* scratch = new (&memory.lines[below]) frame::Scratch;
+    scratch->box = box;
+    scratch->zero = 0;
+    using Entry = void (*)(const std::byte*, frame::Scratch*);
+    reinterpret_cast<Entry>(const_cast<void*>(executable_.address()))(arguments, scratch);
+    if (memory.count * sizeof(Line) > kept_bytes) memory = {};
+}
+
+}  // namespace heddle

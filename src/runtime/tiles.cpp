@@ -1,0 +1,49 @@
+#include "runtime/tiles.h"
+
+#include <algorithm>
+
+#include "runtime/settings.h"
+#include "runtime/workers.h"
+
+namespace heddle {
+namespace {
+
+constexpr double shortest_shared_ns = 16e3;  // waking a worker takes about this long
+constexpr double shortest_tile_ns = 4e3;
+constexpr double most_tiles_per_thread = 48;
+
+}  // namespace
+
+Tiles::Tiles(const Box& whole, const Box& inner, const Extent& step, double expected_ns) : whole_(whole), inner_(inner), step_(step) {
+    if (expected_ns < shortest_shared_ns || settings().threads == 1) return;
+    auto wanted = static_cast<uint32_t>(std::min(expected_ns / shortest_tile_ns, most_tiles_per_thread * settings().threads));
+    for (unsigned axis = 3; axis-- > 0;) {
+        counts_[axis] = std::clamp(inner.length(axis) / step[axis], 1U, wanted);
+        wanted /= counts_[axis];
+    }
+}
+
+uint32_t Tiles::cut(unsigned axis, uint32_t i) const {
+    if (i == 0 || i == counts_[axis]) return (i == 0 ? whole_.begin : whole_.end)[axis];
+    const uint64_t steps = inner_.length(axis) / step_[axis];
+    return inner_.begin[axis] + (static_cast<uint32_t>(steps * i / counts_[axis]) * step_[axis]);
+}
+
+unsigned Tiles::run(const std::function<void(const Box&)>& work) const {
+    const uint32_t count = counts_[0] * counts_[1] * counts_[2];
+    if (count == 1) {
+        work(whole_);
+        return 1;
+    }
+    run_on_workers(count, [this, &work](uint32_t number) {
+        Box tile;
+        for (unsigned axis = 0; axis < 3; number /= counts_[axis++]) {
+            tile.begin[axis] = cut(axis, number % counts_[axis]);
+            tile.end[axis] = cut(axis, (number % counts_[axis]) + 1);
+        }
+        work(tile);
+    });
+    return std::min(count, settings().threads);
+}
+
+}  // namespace heddle

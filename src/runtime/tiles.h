@@ -1,0 +1,24 @@
+// Cuts a launch into the tiles that threads take.
+#pragma once
+#include <functional>
+
+#include "ir/launch.h"
+
+namespace heddle {
+
+class Tiles {
+public:
+    // The cuts fall inside `inner`, at whole steps from its beginning. A short launch is one tile.
+    Tiles(const Box& whole, const Box& inner, const Extent& step, double expected_ns);
+
+    // Gives the number of threads that shared the work.
+    unsigned run(const std::function<void(const Box&)>& work) const;
+
+private:
+    uint32_t cut(unsigned axis, uint32_t i) const;
+
+    Box whole_, inner_;
+    Extent step_, counts_{1, 1, 1};
+};
+
+}  // namespace heddle

@@ -1,0 +1,50 @@
+#include "runtime/workers.h"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "compiler/floating_point.h"
+#include "runtime/settings.h"
+
+namespace heddle {
+namespace {
+
+// The owner takes jobs from the front and helpers from the back.
+class alignas(64) Share {
+public:
+    void reset(uint32_t first, uint32_t end) { range_ = uint64_t{end} << 32 | first; }
+
+    bool take(bool from_front, uint32_t& job) {
+        uint64_t range = range_.load(std::memory_order_relaxed);
+        while (static_cast<uint32_t>(range) != range >> 32) {
+            job = static_cast<uint32_t>(from_front ? range : (range >> 32) - 1);
+            if (range_.compare_exchange_weak(range, from_front ? range + 1 : range - (uint64_t{1} << 32))) return true;
+        }
+        return false;
+    }
+
+private:
+    std::atomic<uint64_t> range_;
+};
+
+}  // namespace
+
+void run_on_workers(uint32_t count, const std::function<void(uint32_t)>& job) {
+    static tbb::task_arena arena(static_cast<int>(settings().threads));
+    const uint32_t threads = std::min(settings().threads, count);
+    std::vector<Share> shares(threads);
+    for (uint32_t i = 0; i < threads; ++i) shares[i].reset(count * i / threads, count * (i + 1) / threads);
+    const auto work = [&](uint32_t own) {
+        const DefaultFloatingPoint scope;
+        for (uint32_t i = 0, taken = 0; i < threads; ++i) {
+            while (shares[(own + i) % threads].take(i == 0, taken)) job(taken);
+        }
+    };
+    arena.execute([&] { tbb::parallel_for(0U, threads, work, tbb::static_partitioner()); });
+}
+
+}  // namespace heddle

@@ -1,0 +1,99 @@
+// Memory accesses for the lanes of one register, with their bounds checks.
+#pragma once
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "spmd/parts.h"
+
+namespace heddle {
+
+// An access of the work-item program, with its operands as parts.
+struct Access {
+    Inst inst;
+    Type type = Type::none;  // of what it loads or stores
+    Part index, mask, value, expected;
+};
+
+// Picks the cheapest form that the index's shape allows: a scalar access, one vector, vectors and shuffles, a gather,
+// or a scalar access for each lane.
+class AccessBuilder {
+public:
+    // Lays out the memories that `source` uses.
+    AccessBuilder(PartBuilder& parts, const Program& source, bool thorough);
+
+    // These take neighbouring accesses with one mask, whose indices differ by constants.
+    std::vector<Part> load(std::span<const Access> accesses);
+    void store(std::span<const Access> accesses);
+    // This takes one access for each register of the gang.
+    std::vector<Part> atomic(std::span<const Access> accesses, bool result_is_used);
+
+    // Whether it is worth looking for its neighbours.
+    bool is_strided(const Access& access) const;
+
+    Value argument(uint32_t offset, Type type = Type::i32);
+    Value box_bound(uint32_t offset);
+    Value size_of(MemoryId memory);
+
+    uint32_t scratch_bytes() const { return scratch_bytes_; }
+    std::vector<uint8_t> take_tables() { return std::move(tables_); }
+
+private:
+    // base + index * scale + displacement
+    struct Place {
+        MemoryId memory = 0;
+        Value base = 0, index = 0;
+        uint32_t scale = 1;
+        int64_t displacement = 0;
+
+        Place operator+(int64_t bytes) const { return {memory, base, index, scale, displacement + bytes}; }
+    };
+    struct Windows;
+    using LaneBody = std::function<Value(const Place& place, Value value, Value expected)>;
+    using Emitter = std::function<std::vector<Part>()>;
+
+    // accesses.cpp
+    Space space(const Access& access) const { return b.memory(access.inst.memory).space; }
+    bool needs_check(const Access& access) const;
+    Value pointer(unsigned which);
+    Place scratch(size_t offset);
+    Place origin(MemoryId memory);
+    Place place_of(const Inst& inst, Value root, uint32_t addend);
+    Value index_limit(const Inst& inst, uint64_t reach);
+    Part checked_mask(const Access& access);
+    Value machine_access(Op op, Type type, unsigned bytes, const Place& place, Value third, Value value, uint8_t flags = 0);
+    Place safe_place(const Access& access, size_t otherwise);
+    bool is_contiguous(const Access& access) const;
+    Value register_mask(const Part& mask, Type type, unsigned half);
+    void write_masked(const Place& place, unsigned bytes, Value mask, Value value);
+    std::vector<Part> choose(Value condition, std::span<const Access> accesses, const Emitter& fast, const Emitter& slow);
+    Part move_contiguous(const Access& access, const Part& mask);
+    Part contiguous(const Access& access);
+    Part gather(const Access& access);
+    Part load_one(const Access& access);
+    void store_one(const Access& access);
+
+    // accesses_strided.cpp
+    bool plan_windows(std::span<const Access> accesses, Windows& windows) const;
+    std::vector<Part> load_windows(std::span<const Access> accesses, const Windows& windows);
+    void store_windows(std::span<const Access> accesses, const Windows& windows);
+    std::vector<Part> move_neighbours(std::span<const Access> accesses);
+
+    // accesses_by_lane.cpp
+    Part by_lane(const Access& access, const LaneBody& body);
+    Part move_by_lane(const Access& access);
+    Value update(const Access& access, const Place& place, Value value, Value expected, bool locked);
+    Value reduce(Op op, Type type, Part part);
+    std::vector<Part> combine_atomics(std::span<const Access> accesses, bool result_is_used);
+
+    PartBuilder& parts_;
+    Builder& b;
+    const bool thorough_;
+    const uint32_t constant_bytes_;
+    MemoryId arguments_, scratch_;
+    std::vector<uint32_t> offsets_;  // of each memory in the scratch area or the tables
+    std::vector<uint8_t> tables_;
+    uint32_t scratch_bytes_ = 0;
+};
+
+}  // namespace heddle

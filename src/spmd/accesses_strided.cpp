@@ -1,0 +1,136 @@
+// Accesses whose lanes are at constant distances: arrays of structures, rows of a small group, reversed runs.
+// A few whole vectors, the windows, cover all that the neighbouring accesses touch, and shuffles sort it out.
+#include <algorithm>
+
+#include "spmd/accesses.h"
+#include "spmd/route.h"
+
+namespace heddle {
+
+// Places count 32-bit words from the first one touched.
+struct AccessBuilder::Windows {
+    uint32_t least_addend = 0;  // of the index, over all lanes and accesses
+    int64_t first_byte = 0;     // from the place of that index
+    int64_t words = 0;          // up to the last one touched
+    std::vector<int64_t> starts;
+    // For each vector loaded or stored, two for a 64-bit access, the word in each of its lanes; -1 if the lane is off.
+    std::vector<std::array<int64_t, 16>> vectors;
+
+    uint32_t element_at(int64_t word, unsigned width) const {
+        const auto window = std::ranges::upper_bound(starts, word) - starts.begin() - 1;
+        return static_cast<uint32_t>((window * width) + word - starts[window]);
+    }
+};
+
+bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& windows) const {
+    const unsigned width = parts_.width;
+    const Access& leader = accesses[0];
+    const Lanes on = parts_.constants_of(leader.mask.value == 0 ? leader.mask : Part{.offset = 1});
+    int64_t least = INT64_MAX;
+    std::vector<int64_t> bytes;
+    for (const Access& access : accesses) {
+        const Lanes addends = parts_.constants_of(access.index);
+        const unsigned words = access.inst.bytes / 4;
+        for (unsigned i = 0; i < words * width; ++i) {
+            const int64_t addend = static_cast<int32_t>(addends[i / words] - leader.index.offset);
+            if (std::abs(addend) > 1 << 26) return false;
+            if (on[i / words] != 0) least = std::min(least, addend);
+            bytes.push_back(on[i / words] != 0 ? (addend * access.inst.scale()) + access.inst.offset() + (4 * (i % words)) : INT64_MAX);
+        }
+    }
+    std::vector<int64_t> sorted = bytes;
+    std::erase(sorted, INT64_MAX);
+    std::ranges::sort(sorted);
+    const int64_t first = sorted.front();
+    windows.least_addend = leader.index.offset + static_cast<uint32_t>(least);
+    windows.first_byte = first - (least * leader.inst.scale());
+    windows.words = ((sorted.back() - first) / 4) + 1;
+    if (windows.first_byte + (4 * windows.words) > 1 << 28) return false;
+    for (const int64_t byte : sorted) {
+        const int64_t word = (byte - first) / 4;
+        if ((byte - first) % 4 != 0) return false;
+        if (windows.starts.empty() || word >= windows.starts.back() + width) windows.starts.push_back(word);
+    }
+    windows.vectors.resize(bytes.size() / width);
+    for (size_t i = 0; i < bytes.size(); ++i) windows.vectors[i / width][i % width] = bytes[i] == INT64_MAX ? -1 : (bytes[i] - first) / 4;
+    return 2 * windows.starts.size() <= sorted.size() + 1;
+}
+
+std::vector<Part> AccessBuilder::load_windows(std::span<const Access> accesses, const Windows& planned) {
+    const unsigned width = parts_.width;
+    Windows windows = planned;
+    // The last window moves back, or is masked, so as not to read past the last word.
+    Lanes on{};
+    for (unsigned l = 0; l < width; ++l) on[l] = l < windows.words ? 1 : 0;
+    windows.starts.back() = std::max<int64_t>(std::min(windows.starts.back(), windows.words - width), 0);
+    const Value mask = register_mask(parts_.of_lanes(on), Type::i32, 0);
+    Inst inst = accesses[0].inst;
+    inst.imm = Inst::pair(0, inst.scale());
+    const Place place = place_of(inst, accesses[0].index.value, windows.least_addend) + windows.first_byte;
+    std::vector<Value> sources;
+    for (const int64_t start : windows.starts) sources.push_back(machine_access(Op::read, Type::vi32, 4, place + (4 * start), mask, 0));
+    std::vector<Lanes> wanted(windows.vectors.size());
+    for (size_t i = 0; i < wanted.size(); ++i) {
+        for (unsigned l = 0; l < width; ++l) wanted[i][l] = windows.vectors[i][l] < 0 ? unwanted : windows.element_at(windows.vectors[i][l], width);
+    }
+    const std::vector<Value> routed = route(b, width, sources, wanted);
+    std::vector<Part> results;
+    for (size_t taken = 0; const Access& access : accesses) {
+        const auto take = [&] { return b.convert(Op::bitcast, vector_of(access.type), routed[taken++]); };
+        results.push_back({.value = take(), .upper = access.inst.bytes == 8 ? take() : 0});
+    }
+    return results;
+}
+
+void AccessBuilder::store_windows(std::span<const Access> accesses, const Windows& windows) {
+    const unsigned width = parts_.width;
+    std::vector<Value> sources;
+    for (const Access& access : accesses) {
+        for (unsigned half = 0; half < access.inst.bytes / 4U; ++half) {
+            sources.push_back(b.convert(Op::bitcast, Type::vi32, parts_.vector(access.value, access.type, half)));
+        }
+    }
+    Lanes nothing;
+    nothing.fill(unwanted);
+    std::vector<Lanes> wanted(windows.starts.size(), nothing);
+    for (uint32_t element = 0; element < sources.size() * width; ++element) {
+        const int64_t word = windows.vectors[element / width][element % width];
+        if (word >= 0) wanted[windows.element_at(word, width) / width][windows.element_at(word, width) % width] = element;
+    }
+    const std::vector<Value> routed = route(b, width, sources, wanted);
+    Inst inst = accesses[0].inst;
+    inst.imm = Inst::pair(0, inst.scale());
+    const Place place = place_of(inst, accesses[0].index.value, windows.least_addend) + windows.first_byte;
+    for (size_t i = 0; i < routed.size(); ++i) {
+        Lanes on{};
+        for (unsigned l = 0; l < width; ++l) on[l] = wanted[i][l] != unwanted ? 1 : 0;
+        write_masked(place + (4 * windows.starts[i]), 4, register_mask(parts_.of_lanes(on), Type::i32, 0), routed[i]);
+    }
+}
+
+std::vector<Part> AccessBuilder::move_neighbours(std::span<const Access> accesses) {
+    const Access& leader = accesses[0];
+    const bool loads = leader.inst.op == Op::load;
+    const Emitter one_by_one = [&] {
+        std::vector<Part> results(accesses.size());
+        for (size_t i = 0; i < accesses.size(); ++i) loads ? void(results[i] = load_one(accesses[i])) : store_one(accesses[i]);
+        return results;
+    };
+    Windows windows;
+    if (!is_strided(leader) || !plan_windows(accesses, windows)) return one_by_one();
+    const bool known_mask = leader.mask.value == 0;
+    Value allowed = loads || known_mask ? b.boolean(true) : parts_.all(leader.mask);
+    const bool proved = std::ranges::none_of(accesses, [&](const Access& access) { return needs_check(access); });
+    if (!proved || (loads && !known_mask)) {
+        const Value least = parts_.scalar({.value = leader.index.value, .offset = windows.least_addend}, Type::i32);
+        allowed = b.op(Op::and_, allowed, b.op(Op::ult, least, index_limit(leader.inst, windows.first_byte + (4 * windows.words))));
+    }
+    const Emitter together = [&] {
+        if (loads) return load_windows(accesses, windows);
+        store_windows(accesses, windows);
+        return std::vector<Part>();
+    };
+    return choose(allowed, accesses, together, one_by_one);
+}
+
+}  // namespace heddle

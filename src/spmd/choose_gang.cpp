@@ -1,0 +1,293 @@
+// A rough model of the time per work-item, tried on each shape of gang.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <tuple>
+
+#include "opt/analysis.h"
+#include "spmd/gang.h"
+
+namespace heddle {
+namespace {
+
+constexpr double assumed_trips = 24;
+constexpr double operations_per_cycle = 3;
+constexpr uint32_t largest_code = 8000;  // instructions
+
+constexpr int64_t irregular = INT64_MIN;
+
+// How a value changes from one work-item to the next.
+struct Shape {
+    std::array<int64_t, 3> steps{};  // along each axis
+
+    unsigned axes() const { return (steps[0] != 0 ? 1 : 0) | (steps[1] != 0 ? 2 : 0) | (steps[2] != 0 ? 4 : 0); }
+};
+
+// Values are counted by the set of axes that they change along, since that says how many copies a gang has.
+using Tally = std::array<double, 8>;
+
+struct Stretch {  // a loop without its inner loops, or the code outside all loops
+    double weight = 1;
+    double latency = 0;
+    Tally work{};
+    Tally vectors{}, masks{};  // live at its busiest point
+    bool diverges = false;
+};
+
+class Model {
+public:
+    Model(const Program& p, Value first, Value last, const Machine& machine)
+        : p_(p), first_(first), last_(last), machine_(machine), shapes_(last - first) {
+        // The second round sees what loops carry.
+        for (int round = 0; round < 2; ++round) {
+            for (Value v = first; v < last; ++v) find_shape(v);
+        }
+    }
+
+    // The relative cost of the accesses, with these lanes along each axis.
+    double access_cost(const Extent& lanes) const {
+        double cost = 0, weight = 1;
+        for (Value v = first_; v < last_; ++v) {
+            if (p_[v].op == Op::loop) weight *= assumed_trips;
+            if (p_[v].op == Op::end && p_[p_[v].construct()].op == Op::loop) weight /= assumed_trips;
+            cost += weight * cost_of(v, lanes);
+        }
+        return cost;
+    }
+
+    void measure(const Extent& lanes) {
+        lane_axes_ = Shape{{lanes[0] - 1, lanes[1] - 1, lanes[2] - 1}}.axes();
+        std::vector<Value> last_use(last_ - first_);
+        for (Value v = first_; v < last_; ++v) {
+            for (const Value operand : p_.operands(v)) {
+                if (inside(operand)) last_use[operand - first_] = v;
+            }
+        }
+        std::vector<double> ready(last_ - first_);
+        measure_stretch(first_, last_, 1, lanes, last_use, ready);
+    }
+
+    double cycles_per_register(const Extent& registers) const {
+        const auto total = [&](const Tally& tally) {
+            double sum = 0;
+            for (unsigned axes = 0; axes < 8; ++axes) {
+                sum += tally[axes] * ((axes & 1) != 0 ? registers[0] : 1) * ((axes & 2) != 0 ? registers[1] : 1) * ((axes & 4) != 0 ? registers[2] : 1);
+            }
+            return sum;
+        };
+        const double count = registers[0] * registers[1] * registers[2];
+        double cycles = 0;
+        for (const Stretch& stretch : stretches_) {
+            const double masks = total(stretch.masks), room = machine_.vector_registers - 2.0;
+            const double vectors = total(stretch.vectors) + (machine_.mask_registers == 0 ? masks : 0);
+            const double spilled = (std::max(vectors - room, 0.0) / std::max(vectors, 1.0)) +
+                                   (machine_.mask_registers == 0 ? 0 : std::max(masks - machine_.mask_registers, 0.0) / 24);
+            const double busy = (total(stretch.work) + 3) * (1 + (1.5 * spilled)) / operations_per_cycle;
+            // Lanes that have left a loop wait for the slowest, and more so in a long, thin gang.
+            const double waiting = stretch.diverges ? 1 + (0.08 * std::log2(count)) + (0.02 * std::log2(registers[0])) : 1;
+            cycles += stretch.weight * std::hypot(busy, stretch.latency) * waiting;
+        }
+        return cycles / count;
+    }
+
+    uint32_t size() const { return last_ - first_; }
+
+private:
+    bool inside(Value v) const { return v >= first_ && v < last_; }
+    Shape shape(Value v) const { return inside(v) ? shapes_[v - first_] : Shape{}; }
+
+    void merge(Value phi, const Shape& arriving, bool first) {
+        if (!inside(phi)) return;
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            int64_t& step = shapes_[phi - first_].steps[axis];
+            step = (first && step == 0) || step == arriving.steps[axis] ? arriving.steps[axis] : irregular;
+        }
+    }
+
+    void find_shape(Value v) {
+        const Inst& inst = p_[v];
+        if (has(inst.op, property::list)) {
+            for (Value phi = p_.receiver(v); const Value operand : p_.operands(v)) merge(phi++, shape(operand), inst.op == Op::loop);
+            return;
+        }
+        if (inst.op == Op::phi) return;
+        Shape& result = shapes_[v - first_] = {};
+        if (inst.op == Op::global_id || inst.op == Op::local_id) {
+            result.steps[inst.imm] = 1;
+        } else if (inst.op == Op::local_index) {
+            result.steps = {1, p_.group_size[0], int64_t{p_.group_size[0]} * p_.group_size[1]};
+        } else if (has(inst.op, property::varying) || (inst.op == Op::load && p_.memories[inst.memory].space == Space::private_)) {
+            result.steps.fill(irregular);
+        } else {
+            for (unsigned axis = 0; axis < 3; ++axis) result.steps[axis] = step_of(v, axis);
+        }
+    }
+
+    int64_t step_of(Value v, unsigned axis) const {
+        const Inst& inst = p_[v];
+        const int64_t x = shape(inst.args[0]).steps[axis], y = inst.op == Op::load ? 0 : shape(inst.args[1]).steps[axis];
+        if (inst.op == Op::any || (x == 0 && y == 0 && shape(inst.args[2]).steps[axis] == 0)) return 0;
+        if (x == irregular || y == irregular || inst.type != Type::i32) return irregular;
+        const bool known = p_.is_constant(inst.args[1]);
+        const auto constant = static_cast<int32_t>(p_[inst.args[1]].imm);
+        switch (inst.op) {
+        case Op::add: return static_cast<int32_t>(x + y);
+        case Op::sub: return static_cast<int32_t>(x - y);
+        case Op::mul: return known ? static_cast<int32_t>(x * constant) : irregular;
+        case Op::shl: return known ? static_cast<int32_t>(x << (constant & 31)) : irregular;
+        default: return irregular;
+        }
+    }
+
+    double cost_of(Value v, const Extent& lanes) const {
+        const Inst& inst = p_[v];
+        if (!is_access(inst.op) || is_atomic(inst.op)) return info(inst.op).cost;
+        const bool interleaved = p_.memories[inst.memory].space == Space::private_;
+        double vectors = 1;
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            const int64_t step = shape(inst.args[0]).steps[axis];
+            if (step == 0 || lanes[axis] == 1) continue;
+            vectors *= step == irregular || interleaved ? lanes[axis] : std::min<double>(lanes[axis], std::max(1.0, std::fabs(1.0 * step) * inst.scale() / inst.bytes));
+        }
+        return vectors == 1 ? 1.5 : 2 * vectors;
+    }
+
+    // Indices that follow the ids stay in scalar registers, and their constants go into addresses.
+    bool is_scalar(Value v) const {
+        const Shape s = shape(v);
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            if ((lane_axes_ >> axis & 1) != 0 && s.steps[axis] == irregular) return false;
+        }
+        return !is_float(p_[v].type) && p_[v].type != Type::none;
+    }
+
+    void measure_stretch(Value first, Value last, double weight, const Extent& lanes, const std::vector<Value>& last_use, std::vector<double>& ready) {
+        Stretch stretch{.weight = weight};
+        Tally vectors{}, masks{};
+        double peak = -1;
+        const auto count_live = [&](Value v, double change) {
+            if (v < first || v >= last || is_scalar(v) || p_.is_constant(v) || p_[v].type == Type::none) return;
+            (p_[v].type == Type::b1 ? masks : vectors)[shape(v).axes()] += change * (bit_width(p_[v].type) == 64 ? 2 : 1);
+        };
+        for (Value v = first; v < last; ++v) {
+            const Inst& inst = p_[v];
+            const bool scalar = is_scalar(v) && !is_access(inst.op);
+            const double cost = cost_of(v, lanes) * (bit_width(inst.type) == 64 ? 2 : 1);
+            stretch.work[scalar && inst.type != Type::b1 ? 0 : shape(v).axes()] += scalar ? cost / 2 : cost;
+            if (inst.op == Op::if_ && shape(inst.args[0]).axes() != 0) {
+                stretch.diverges |= weight > 1 && !arm_arrives(p_, v, false);
+                stretch.work[7] += 2;
+                masks[7] = std::max(masks[7], 1.0);
+            }
+            double start = 0;
+            const std::span<const Value> operands = p_.operands(v);
+            for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
+                if (*operand < first || *operand >= last) continue;
+                start = std::max(start, ready[*operand - first_]);
+                const bool repeats = operands.size() <= 4 && std::find(operands.begin(), operand, *operand) != operand;
+                if (last_use[*operand - first_] == v && !repeats) count_live(*operand, -1);
+            }
+            // In a loop, only what depends on the last iteration has to wait for it.
+            const bool waits = start > 0 || weight == 1 || inst.op == Op::phi;
+            ready[v - first_] = waits ? start + 1e-3 + (is_float(inst.type) && cost > 0 ? cost + 2.5 : scalar ? 0 : 1.5 * cost) : 0;
+            stretch.latency = std::max(stretch.latency, ready[v - first_] * (weight == 1 ? 0.3 : 1));
+            if (last_use[v - first_] != 0) count_live(v, 1);
+            double live = 0;
+            for (unsigned axes = 0; axes < 8; ++axes) live += (vectors[axes] + masks[axes]) * (1 + std::popcount(axes));
+            if (live > peak) std::tie(peak, stretch.vectors, stretch.masks) = std::tuple(live, vectors, masks);
+            if (inst.op == Op::loop) {
+                measure_stretch(v + 1, inst.end(), weight * assumed_trips, lanes, last_use, ready);
+                v = inst.end();
+            }
+        }
+        // A loop that lanes leave one by one holds their results meanwhile.
+        if (stretch.diverges) stretch.vectors[7] += p_.after_phis(last) - last - 1;
+        stretches_.push_back(stretch);
+    }
+
+    const Program& p_;
+    const Value first_, last_;
+    const Machine& machine_;
+    std::vector<Shape> shapes_;
+    unsigned lane_axes_ = 0;
+    std::vector<Stretch> stretches_;
+};
+
+// The share of lanes that have work, when a box is cut into pieces of this size.
+double occupancy(const Extent& items, const Extent& piece) {
+    double share = 1;
+    for (unsigned axis = 0; axis < 3; ++axis) share *= items[axis] / (std::ceil(1.0 * items[axis] / piece[axis]) * piece[axis]);
+    return share;
+}
+
+Extent choose_lanes(const Model& model, unsigned width, const Extent& items) {
+    const Extent shapes[] = {{width, 1, 1}, {8, width / 8, 1}, {4, width / 4, 1}, {2, width / 2, 1}, {1, width, 1}, {1, 1, width}};
+    Extent best{};
+    double least = INFINITY;
+    for (const Extent& lanes : shapes) {
+        const double cost = (model.access_cost(lanes) + 1) / occupancy(items, lanes);
+        if (cost < 0.9 * least) std::tie(best, least) = std::pair(lanes, cost);
+    }
+    return best;
+}
+
+// Tries more and more registers, for as long as that pays for the longer compile.
+template <class Cost>
+unsigned choose_count(const Model& model, const Cost& cost) {
+    unsigned best = 1;
+    for (unsigned count = 2; count <= most_registers && count * model.size() <= largest_code; count *= 2) {
+        if (cost(count) < 0.95 * cost(best)) best = count;
+    }
+    return best;
+}
+
+// How a run of registers lies over the rows of a group.
+Extent rows_of(const Program& p, unsigned width, unsigned count) {
+    const unsigned across = std::clamp(std::bit_ceil(p.group_size[0]) / width, 1U, count);
+    return {across, count / across, 1};
+}
+
+unsigned choose_in_group(const Program& p, Value first, Value last, const Machine& machine, unsigned filled) {
+    Model model(p, first, last, machine);
+    const unsigned across = std::min(std::bit_ceil(p.group_size[0]), machine.lanes);
+    model.measure({across, machine.lanes / across, 1});
+    return choose_count(model, [&](unsigned count) {
+        return filled % count != 0 ? INFINITY : model.cycles_per_register(rows_of(p, machine.lanes, count));
+    });
+}
+
+}  // namespace
+
+unsigned choose_registers(const Program& p, Value each, const Machine& machine, unsigned filled) {
+    return choose_in_group(p, each + 1, p[each].end(), machine, filled);
+}
+
+Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& request) {
+    Gang gang{.spans_groups = request.spans_groups, .lanes = {machine.lanes, 1, 1}, .registers = {std::max(request.registers, 1U), 1, 1}, .thorough = request.thorough};
+    if (!request.spans_groups) {
+        const unsigned filled = padded_items(p, machine) / machine.lanes;
+        gang.always_full = p.group_items() % machine.lanes == 0;
+        if (request.registers == 0) gang.registers[0] = p.uses(Op::barrier) ? most_registers : choose_in_group(p, 1, p.size(), machine, filled);
+        return gang;
+    }
+    if (!request.thorough) return gang;
+    Model model(p, 1, p.size(), machine);
+    gang.lanes = choose_lanes(model, machine.lanes, request.items);
+    model.measure(gang.lanes);
+    const auto best_shape = [&](unsigned count) {
+        std::pair<double, Extent> best{INFINITY, {count, 1, 1}};
+        for (unsigned across = count; across > 0; across /= 2) {
+            for (const Extent& registers : {Extent{across, count / across, 1}, Extent{across, 1, count / across}}) {
+                const Extent size{gang.lanes[0] * registers[0], gang.lanes[1] * registers[1], gang.lanes[2] * registers[2]};
+                const double cost = model.cycles_per_register(registers) / std::pow(occupancy(request.items, size), 2);
+                if (cost < 0.98 * best.first) best = {cost, registers};
+            }
+        }
+        return best;
+    };
+    const unsigned count = request.registers != 0 ? request.registers : choose_count(model, [&](unsigned n) { return best_shape(n).first; });
+    gang.registers = best_shape(count).second;
+    return gang;
+}
+
+}  // namespace heddle

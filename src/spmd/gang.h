@@ -1,0 +1,52 @@
+// How work-items are laid over lanes and registers, and what the SPMD passes know of a CPU.
+#pragma once
+#include "ir/program.h"
+#include "opt/passes.h"
+
+namespace heddle {
+
+struct Machine {
+    unsigned lanes = 0;  // 32-bit lanes in a register
+    unsigned vector_registers = 0;
+    unsigned mask_registers = 0;  // with none, masks fill vector registers, and masked stores are slow and only wide
+    Supports supports = nullptr;
+    MathTarget math{};
+};
+
+inline constexpr unsigned most_registers = 16;
+
+struct Gang {
+    // If so, it covers a box of work-items, wherever their groups end. If not, it is a run of one group's items.
+    bool spans_groups = false;
+    Extent lanes{1, 1, 1};      // of one register, along each axis
+    Extent registers{1, 1, 1};  // per value, along each axis
+    bool always_full = false;   // every lane has a work-item
+    bool thorough = false;      // worth larger, faster code
+
+    unsigned register_count() const { return registers[0] * registers[1] * registers[2]; }
+    unsigned width() const { return register_count() * lanes[0] * lanes[1] * lanes[2]; }
+    uint32_t length(unsigned axis) const { return lanes[axis] * registers[axis]; }
+};
+
+// A group's items, with the idle lanes that fill its last register.
+inline uint32_t padded_items(const Program& p, const Machine& machine) {
+    return (p.group_items() + machine.lanes - 1) / machine.lanes * machine.lanes;
+}
+
+// Whether the kernel's gangs should span groups: it cannot tell, or it can but its groups are too small to fill one.
+bool should_span_groups(const Program& p);
+
+struct GangRequest {
+    bool spans_groups = false;
+    bool thorough = false;
+    unsigned registers = 0;  // per value, or 0 to choose
+    Extent items{};          // of the box that it will run on, when it spans groups
+};
+
+// Weighs memory strides, sharing between rows and columns, latency and register pressure.
+Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& request);
+
+// The same for one `each` of a kernel with barriers, which fills `filled` registers in all.
+unsigned choose_registers(const Program& p, Value each, const Machine& machine, unsigned filled);
+
+}  // namespace heddle

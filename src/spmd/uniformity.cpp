@@ -1,0 +1,71 @@
+#include "spmd/uniformity.h"
+
+#include "opt/analysis.h"
+
+namespace heddle {
+namespace {
+
+// For each value, the values that vary if it does, and the `if`s that it decides.
+class Dependents {
+public:
+    explicit Dependents(const Program& p) : first_(p.size()) {
+        edges_.reserve(2 * size_t{p.size()});
+        for (Value v = 1; v < p.size(); ++v) {
+            const Op op = p[v].op;
+            const std::span<const Value> operands = p.operands(v);
+            // What a load gives does not depend on its mask.
+            const size_t count = op == Op::any ? 0 : op == Op::load ? 1 : operands.size();
+            for (uint32_t i = 0; i < count; ++i) {
+                edges_.push_back({has(op, property::list) ? p.receiver(v) + i : v, first_[operands[i]]});
+                first_[operands[i]] = static_cast<uint32_t>(edges_.size());
+            }
+        }
+    }
+
+    template <class Visit>
+    void for_each(Value v, const Visit& visit) const {
+        for (uint32_t edge = first_[v]; edge != 0; edge = edges_[edge - 1].next) visit(edges_[edge - 1].dependent);
+    }
+
+private:
+    struct Edge {
+        Value dependent;
+        uint32_t next;
+    };
+    std::vector<uint32_t> first_;
+    std::vector<Edge> edges_;
+};
+
+}  // namespace
+
+Uniformity::Uniformity(const Program& p, std::span<const Value> also_varying) : marks_(p.size()) {
+    const Dependents dependents(p);
+    const std::vector<Value> parents = find_parents(p);
+    std::vector<Value> work;
+    const auto mark = [&](Value v) {
+        const uint8_t bit = is_construct(p[v].op) ? masked : varying;
+        if ((marks_[v] & bit) == 0) work.push_back(v);
+        marks_[v] |= bit;
+    };
+    for (const Value v : also_varying) mark(v);
+    for (Value v = 1; v < p.size(); ++v) {
+        const bool reads_private = p[v].op == Op::load && p.memories[p[v].memory].space == Space::private_;
+        if (has(p[v].op, property::varying) || reads_private) mark(v);
+    }
+    while (!work.empty()) {
+        const Value v = work.back();
+        work.pop_back();
+        dependents.for_each(v, mark);
+        if (!is_construct(p[v].op)) continue;
+        diverges_ = true;
+        const Value end = p[v].end();
+        for (Value phi = end + 1, last = p.after_phis(end); phi < last; ++phi) mark(phi);
+        for (Value jump = v + 1; jump < end; ++jump) {
+            if (p[jump].op != Op::break_ || p[jump].construct() >= v) continue;
+            mark(p[jump].construct());
+            for (Value crossed = v; crossed != p[jump].construct(); crossed = parents[crossed]) marks_[crossed] |= leaking;
+        }
+    }
+}
+
+}  // namespace heddle

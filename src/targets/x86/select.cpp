@@ -1,0 +1,133 @@
+#include <utility>
+
+#include "targets/x86/selector.h"
+#include "targets/x86/x86.h"
+
+namespace heddle::x86 {
+
+using codegen::Touches;
+
+File Selector::file_for(Type type) const {
+    if (is_vector(type) && is_bool(type) && avx512_) return File::mask;
+    return is_vector(type) || is_float(type) ? File::vector : File::scalar;
+}
+
+Lanes Selector::pool_entry(const Inst& inst) const {
+    const File file = file_for(inst.type);
+    const uint64_t bits = is_bool(inst.type) && file != File::scalar ? 0 - inst.imm : inst.imm;
+    Lanes lanes{};
+    for (unsigned l = 0; l < (file == File::scalar ? 2 : width_); ++l) {
+        const bool upper = l % 2 == 1 && (file == File::scalar || bit_width(inst.type) == 64);
+        lanes[l] = inst.op == Op::lanes ? p.tables[inst.imm][l] : static_cast<uint32_t>(upper ? bits >> 32 : bits);
+    }
+    if (file != File::mask) return lanes;
+    Lanes packed{};
+    for (unsigned l = 0; l < width_; ++l) packed[0] |= (lanes[l] & 1) << l;
+    return packed;
+}
+
+Reg Selector::vector_constant(Type type, uint64_t bits) {
+    return constant(File::vector, pool_entry({.op = Op::constant, .type = vector_of(type), .imm = bits}));
+}
+
+Instruction Selector::make(M m, Reg first, Reg second, int32_t immediate) {
+    const Form form = describe(m).form;
+    const bool unary = form == Form::vm || form == Form::vmi;
+    const bool binary = form <= Form::vvmi || form == Form::kvmi || form == Form::rm || form == Form::rm_commuting || m == M::vcmp_to_mask;
+    const bool overwrites = form == Form::rm || form == Form::rm_commuting || form == Form::rri;
+    return {.op = static_cast<uint16_t>(m),
+            .latency = describe(m).latency,
+            .foldable = static_cast<uint8_t>(unary ? slot::bit(slot::first) : binary ? slot::bit(slot::second) : 0),
+            .tied = static_cast<uint8_t>(overwrites ? slot::bit(slot::first) | (form == Form::rm_commuting ? slot::bit(slot::second) : 0) : 0),
+            .commutes = form == Form::vvm_commuting || form == Form::rm_commuting,
+            .immediate = immediate,
+            .regs = {0, 0, first, second}};
+}
+
+void Selector::set_address(Instruction& instruction, Value access) {
+    const Inst& inst = p[access];
+    instruction.regs[slot::base] = reg(inst.args[0]);
+    instruction.regs[slot::index] = reg(inst.args[1]);
+    instruction.scale = static_cast<uint8_t>(inst.scale());
+    instruction.displacement = static_cast<int32_t>(inst.offset());
+    instruction.foldable = 0;
+    instruction.commutes = false;
+    if (has(inst.op, property::effect) || (inst.flags & flag::volatile_) != 0) {
+        instruction.touches = Touches::writes;
+    } else if (!p.memories[inst.memory].invariant) {
+        instruction.touches = Touches::reads;
+    }
+}
+
+// Makes v the instruction's memory operand, if it is a read that nothing else needs.
+bool Selector::fold_read(Instruction& instruction, Value v) {
+    const Type type = p[v].type;
+    while ((p[v].op == Op::splat || p[v].op == Op::bitcast) && is_absorbed(v)) v = p[v].args[0];
+    const Inst& read = p[v];
+    if (read.op != Op::read || read.args[2] != 0 || read.bytes != byte_width(type) || !is_absorbed(v) || !is_current(v)) return false;
+    if (!is_vector(read.type) && (!avx512_ || read.bytes != 4)) return false;
+    set_address(instruction, v);
+    instruction.latency += describe(M::vload).latency;
+    if (!is_vector(read.type)) instruction.variant |= broadcasts;
+    return true;
+}
+
+Reg Selector::select_read(Value v) {
+    const Inst& inst = p[v];
+    const File file = file_for(inst.type);
+    M m = inst.op == Op::gather ? M::vgather : inst.bytes == 1 ? M::vpmovzxbd : inst.bytes == 2 ? M::vpmovzxwd : M::vload;
+    if (!is_vector(inst.type)) m = file == File::scalar ? M::load : inst.bytes == 4 ? M::vbroadcastss : M::vbroadcastsd;
+    Instruction instruction = make(m);
+    set_address(instruction, v);
+    instruction.latency = std::max(instruction.latency, describe(file == File::scalar ? M::load : M::vload).latency);
+    instruction.bytes = inst.bytes;
+    instruction.regs[slot::mask] = reg(inst.args[2]);
+    if (inst.op == Op::gather) {
+        instruction.regs[slot::temporary] = f.add_virtual(file_for(Type::vb1));
+        instruction.writes_early = true;
+    }
+    return emit(instruction, file);
+}
+
+// Packs 32-bit lanes, whose values fit, into `bytes` each.
+Reg Selector::narrowed(Reg lanes, unsigned bytes) {
+    const Reg words = vector(M::vpermq, vector(M::vpackusdw, lanes, lanes), 0, 0x08);
+    return bytes == 2 ? words : vector(M::vpackuswb, words, words);
+}
+
+void Selector::select_write(Value v) {
+    const Inst& inst = p[v];
+    const Type type = p[inst.args[3]].type;
+    Instruction instruction = make(is_vector(type) ? M::vstore : is_float(type) ? M::vstore_low : M::store, reg(inst.args[3]));
+    instruction.bytes = inst.bytes;
+    if (is_vector(type) && inst.bytes < 4 && !avx512_) {
+        instruction = make(M::vstore_low, narrowed(reg(inst.args[3]), inst.bytes));
+        instruction.bytes = static_cast<uint8_t>(inst.bytes * width_);
+    }
+    set_address(instruction, v);
+    instruction.regs[slot::mask] = reg(inst.args[2]);
+    emit(instruction);
+}
+
+Reg Selector::select(Value v) {
+    const Inst& inst = p[v];
+    switch (inst.op) {
+    case Op::read: case Op::gather: return select_read(v);
+    case Op::write: select_write(v); return 0;
+    case Op::fetch_add: case Op::compare_swap: {
+        Instruction instruction = make(inst.op == Op::fetch_add ? M::xadd : M::cmpxchg, reg(inst.args[3]), reg(inst.args[2]));
+        set_address(instruction, v);
+        instruction.bytes = inst.bytes;
+        return emit(instruction, File::scalar);
+    }
+    case Op::bitcast: return reg(inst.args[0]);
+    case Op::splat: case Op::first_lane: case Op::mask_bits: case Op::half_of: case Op::join: case Op::permute:
+    case Op::shuffle: case Op::from_half: case Op::to_half:
+        return select_lanes(v);
+    default: return file_for(inst.type) == File::scalar ? select_scalar(v) : select_vector(v);
+    }
+}
+
+codegen::Function select(const Program& p, bool avx512) { return Selector(p, avx512).run(); }
+
+}  // namespace heddle::x86

@@ -55,7 +55,7 @@ Buffer& find_buffer(std::vector<Buffer>& buffers, const std::string& name) {
 
 std::optional<Dtype> declared_dtype(const Binding& binding) {
     if (binding.element == Type::none) return std::nullopt;
-    return dtype_of(binding.element, true);
+    return dtype_of(binding.element, binding.is_signed);
 }
 
 // Catches the commonest mistake: NumPy's float64 and int64 in a buffer of 32-bit elements.

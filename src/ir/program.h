@@ -58,6 +58,7 @@ struct Binding {
     uint32_t set = 0, binding = 0, array_element = 0;
     Type element = Type::none;  // the scalar type of its contents, if they have just one
     bool written = false;
+    bool is_signed = false;  // of an integer element
 };
 
 // A scalar that a caller may set by name, such as "scale" or "origin.x".

@@ -102,6 +102,7 @@ private:
         if (in.key("binding")) binding.binding = in.number();
         if (in.key("element")) binding.array_element = in.number();
         if (in.key("type")) binding.element = in.type();
+        binding.is_signed = in.accept("signed");
         binding.written = in.accept("written");
         if (!bindings_.emplace(slot, std::move(binding)).second)
             throw Error(fmt::format("slot {} is described twice", slot));

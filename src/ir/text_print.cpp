@@ -21,6 +21,7 @@ std::string binding_line(size_t slot, const Binding& binding) {
         fmt::format("slot {} {} set={} binding={}", slot, quote(binding.name), binding.set, binding.binding);
     if (binding.array_element != 0) line += fmt::format(" element={}", binding.array_element);
     if (binding.element != Type::none) line += fmt::format(" type={}", type_name(binding.element));
+    if (binding.is_signed) line += " signed";
     return line + (binding.written ? " written\n" : "\n");
 }
 

@@ -75,7 +75,8 @@ void Translator::bind_aliases(std::span<const Resource> aliases) {
     Binding binding{.name = binding_name(binary_, first.variable.result, *first.block),
                     .set = first.set_and_binding.first,
                     .binding = first.set_and_binding.second,
-                    .element = first.block->only};
+                    .element = first.block->only,
+                    .is_signed = first.block->is_signed};
     Memory memory{.space = Space::uniform};
     uint32_t descriptors = 0;
     for (const Resource& alias : aliases) {

@@ -58,6 +58,7 @@ void Types::make_sequence(DataType& type, DataType::Kind kind, Id element, uint3
     type.element = &part;
     type.count = count;
     type.only = part.only;
+    type.is_signed = part.is_signed;
     type.scalars = kind == DataType::runtime_array ? far : saturate(uint64_t{count} * part.scalars);
     type.natural_size = kind == DataType::runtime_array ? far : saturate(uint64_t{count} * part.natural_size);
     list_leaves(type);
@@ -72,6 +73,7 @@ void Types::make_struct(DataType& type, Words member_types) {
         contain(type, part);
         members[i] = {&part, type.scalars, align_up(type.natural_size, part.alignment)};
         type.only = i == 0 || type.only == part.only ? part.only : Type::none;
+        type.is_signed |= part.is_signed;
         type.scalars = saturate(uint64_t{type.scalars} + part.scalars);
         type.natural_size = saturate(uint64_t{members[i].natural_offset} + part.natural_size);
     }

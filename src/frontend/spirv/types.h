@@ -29,7 +29,7 @@ struct DataType {
 
     Kind kind = opaque;
     Type only = Type::none;  // the type of all its scalars, if they have just one
-    bool is_signed = false;
+    bool is_signed = false;  // one of its scalars is a signed integer
     uint8_t depth = 0;
     Id id = 0;
     uint32_t count = 0;  // of elements or members

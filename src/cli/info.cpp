@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "cli/commands.h"
+#include "compiler/compile.h"
 #include "runtime/settings.h"
 
 namespace heddle::cli {
@@ -49,6 +50,7 @@ void info() {
     row("target", target_name(current.compile.target));
     row("level", level_name(current.compile.level));
     row("targets", fmt::format("{}", fmt::join(targets, ", ")));
+    row("passes", fmt::format("{}", fmt::join(pass_names(), ", ")));
 }
 
 }  // namespace heddle::cli

@@ -79,6 +79,16 @@ void add_render(CLI::App& parent, Flags& flags) {
     app.callback([&flags] { render(flags.kernel, flags.render, flags.timing); });
 }
 
+void add_compile(CLI::App& parent, Flags& flags) {
+    CLI::App& app = *parent.add_subcommand("compile", "Show a kernel's optimised IR, machine code or statistics");
+    add_kernel_flags(app, flags.kernel, {"ir", "asm", "stats"});
+    add_language_flags(app, flags.kernel);
+    add_list(app, "--time", flags.kernel.time, "PASS", "Print the time that a pass takes, or that all do")
+        ->delimiter(',');
+    app.footer("Example: heddle compile scale.comp --target avx2 --emit asm");
+    app.callback([&flags] { compile(flags.kernel); });
+}
+
 void dispatch(int argc, char** argv) {
     Flags flags;
     CLI::App app("Heddle runs GPU kernels on the CPU's vector units.", "heddle");
@@ -86,6 +96,7 @@ void dispatch(int argc, char** argv) {
     app.require_subcommand(0, 1);
     add_run(app, flags);
     add_render(app, flags);
+    add_compile(app, flags);
     app.add_subcommand("info", "Describe the CPU and the target")->callback(info);
     try {
         app.parse(argc, argv);

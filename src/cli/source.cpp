@@ -87,7 +87,13 @@ Level parse_level(const std::string& text) {
 }
 
 void add_passes(std::vector<std::string>& list, const std::vector<std::string>& names) {
-    list.insert(list.end(), names.begin(), names.end());
+    for (const std::string& name : names) {
+        const std::vector<std::string_view> passes = pass_names();
+        if (name != "all" && std::ranges::count(passes, name) == 0) {
+            fail("there is no pass named '{}'; the passes are {}", name, fmt::join(passes, ", "));
+        }
+        list.push_back(name);
+    }
 }
 
 }  // namespace

@@ -46,6 +46,11 @@ class Languages(RunTest):
         for length in (0, 21, len(words) - 4):
             self.refuses("cut.spv: invalid SPIR-V", "run", self.write("cut.spv", words[:length]), *SCALE_X)
 
+    def test_ir_that_compile_emits(self):
+        self.write("scale.txt", self.heddle("compile", SCALE, "--emit", "ir").stdout)
+        self.heddle("run", "scale.txt", *SCALE_X)
+        self.check("y.npy", X * 2.5)
+
     def test_source_saved_on_windows(self):
         name = self.write("mise à l'échelle {0}.comp", "\ufeff" + SCALE.read_text().replace("\n", "\r\n"))
         self.heddle("run", name, *SCALE_X)
@@ -81,6 +86,13 @@ class Buffers(RunTest):
         self.heddle("run", SCALE, "-i", "0.0=" + self.write("x.f32", X.tobytes()), "-o", "1=y.f32", "-s", "factor=2")
         self.assertEqual((self.folder / "y.f32").read_bytes(), (X * 2).tobytes())
         self.refuses("5 bytes", "run", SCALE, "-i", "x=" + self.write("odd", b"12345"), "-o", "y=y.f32")
+
+    def test_outputs_take_the_declared_type(self):
+        kernel = self.shader("layout(binding = 0) buffer A { int a[]; }; layout(binding = 1) buffer B { uint b[]; };",
+                             "a[i] = -1; b[i] = ~0u;")
+        self.heddle("run", kernel, "--out", "a=a.npy", "--out", "b=b.npy", "--items", "3")
+        self.check("a.npy", np.full(3, -1, np.int32))
+        self.check("b.npy", np.full(3, 2**32 - 1, np.uint32))
 
     def test_updates_happen_once_however_often_they_are_timed(self):
         kernel = self.shader(OUT, "y[i] += 1.0;")

@@ -1,0 +1,28 @@
+// heddle compile
+#include "compiler/compile.h"
+
+#include "cli/fail.h"
+#include "cli/report.h"
+#include "cli/source.h"
+#include "ir/text.h"
+
+namespace heddle::cli {
+
+void compile(const KernelFlags& flags) {
+    const CompileOptions options = compile_options(flags);
+    Source source = load_source(flags);
+    if (!source.values.empty()) {
+        fail("--set: the kernel has no specialisation constant named '{}'; other constants need `heddle run`",
+             source.values[0].name);
+    }
+    const Listing listing = at(flags.file, [&] { return compile_listing(std::move(source.module.program), options); });
+    for (const std::string& view : flags.emit.empty() ? std::vector<std::string>{"stats"} : flags.emit) {
+        if (view == "ir") {
+            fmt::print("{}", print(listing.optimised, source.module.interface));
+        } else {
+            print_view(view, listing.code, listing.stats, source.read_ms);
+        }
+    }
+}
+
+}  // namespace heddle::cli

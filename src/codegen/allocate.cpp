@@ -29,8 +29,15 @@ void for_each_in(RegisterSet set, const Visit& visit) {
 class Allocator {
 public:
     Allocator(Function& f, const Registers& registers)
-        : f_(f), registers_(registers), copier_(f), lifetimes_(f), values_(f.virtuals.size()), slots_(f, registers),
-          exits_(f.blocks.size()), bodies_(f.blocks.size()), edges_(f.blocks.size()) {
+        : f_(f),
+          registers_(registers),
+          copier_(f),
+          lifetimes_(f),
+          values_(f.virtuals.size()),
+          slots_(f, registers),
+          exits_(f.blocks.size()),
+          bodies_(f.blocks.size()),
+          edges_(f.blocks.size()) {
         out_.reserve(f.code.size() + (f.code.size() / 2));
         find_destinations();
     }
@@ -148,7 +155,8 @@ private:
     uint8_t fetch_operands(Instruction& instruction, RegisterSet& locked) {
         auto& regs = instruction.regs;
         const bool first_is_away = values_[regs[slot::first]].at == home && values_[regs[slot::second]].at != home;
-        if (instruction.commutes && regs[slot::second] != 0 && first_is_away) std::swap(regs[slot::first], regs[slot::second]);
+        if (instruction.commutes && regs[slot::second] != 0 && first_is_away)
+            std::swap(regs[slot::first], regs[slot::second]);
         for (unsigned s = slot::first; s < slot::count; ++s) locked |= only(values_[regs[s]].at);
         uint8_t fetched = 0, foldable = instruction.foldable;
         for (unsigned s = slot::first; s < slot::count; ++s) {
@@ -175,7 +183,8 @@ private:
         const Reg result = instruction.regs[slot::result];
         std::pair<int, unsigned> best{-1, 0};
         for (unsigned s = slot::first; s < slot::count; ++s) {
-            if ((instruction.tied & slot::bit(s)) == 0 || instruction.at[s] == home || instruction.regs[s] == 0) continue;
+            if ((instruction.tied & slot::bit(s)) == 0 || instruction.at[s] == home || instruction.regs[s] == 0)
+                continue;
             const bool dies = dies_here(instruction.regs[s]) && instruction.regs[s] != scratch_pointer;
             const int merit = dies ? (instruction.at[s] == preference(result) ? 3 : 2) : (fetched >> s & 1);
             best = std::max(best, {merit, s});
@@ -221,7 +230,8 @@ private:
         std::erase_if(order, [&](const auto& entry) {
             const Reg phi = block.phis[entry.second];
             if (++placed[f_.file_of(phi)] + keep_free > static_cast<unsigned>(std::popcount(file(phi)))) return true;
-            const auto at = static_cast<Location>(std::ranges::find(arriving, arguments[entry.second]) - arriving.begin());
+            const auto at =
+                static_cast<Location>(std::ranges::find(arriving, arguments[entry.second]) - arriving.begin());
             if (at == location_count || (occupied_ & only(at)) != 0) return false;
             define(phi, at);
             return true;
@@ -244,7 +254,9 @@ private:
         const uint32_t loop_end = open_.empty() ? 0 : open_.back().loop->last;
         for_each_in(occupied_, [&](Location at) {
             const Reg reg = state_[at];
-            const auto holds_it = [&](uint32_t from) { return std::ranges::find(exits_[from], reg) != exits_[from].end(); };
+            const auto holds_it = [&](uint32_t from) {
+                return std::ranges::find(exits_[from], reg) != exits_[from].end();
+            };
             if (next_use(reg) > loop_end && !std::ranges::all_of(block.predecessors, holds_it)) release(at);
         });
         place_phis(block, exits_[block.predecessors[0]], 0);
@@ -307,7 +319,8 @@ private:
         const State& have = exits_[from];
         std::vector<Instruction> moves;
         const auto move = [&](Reg to, Location at, Reg value) {
-            auto found = static_cast<Location>(at != home && have[at] == value ? at : std::ranges::find(have, value) - have.begin());
+            auto found = static_cast<Location>(
+                at != home && have[at] == value ? at : std::ranges::find(have, value) - have.begin());
             if (found == location_count) found = value == scratch_pointer ? registers_.scratch_pointer : home;
             if (found == home) values_[value].spilled = true;
             if (at == home && source.successors[0] <= from && share_home(value, to, source.last)) return;
@@ -343,7 +356,8 @@ private:
             if (number == 0) spill(f_.argument);
             for (const Reg phi : block.phis) spill(phi);
             for (uint32_t i = bodies_[number].first; i < bodies_[number].second; ++i) {
-                if (i + 1 == bodies_[number].second) code.insert(code.end(), edges_[number].begin(), edges_[number].end());
+                if (i + 1 == bodies_[number].second)
+                    code.insert(code.end(), edges_[number].begin(), edges_[number].end());
                 code.push_back(out_[i]);
                 if (out_[i].op != op_move) spill(out_[i].regs[slot::result]);
             }

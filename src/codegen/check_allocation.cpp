@@ -35,7 +35,8 @@ public:
 
 private:
     void require(bool holds, const char* problem) const {
-        if (!holds) throw Error(fmt::format("internal error: register allocation, instruction {}: {}", position_, problem));
+        if (!holds)
+            throw Error(fmt::format("internal error: register allocation, instruction {}: {}", position_, problem));
     }
 
     int32_t place(const Instruction& instruction, unsigned s) const {
@@ -47,7 +48,8 @@ private:
             return offset;
         }
         const bool is_pointer = reg == scratch_pointer && at == registers_.scratch_pointer && s >= slot::first;
-        require(is_pointer || (registers_.allocatable[f_.file_of(reg)] >> at & 1) != 0, "a register is of the wrong file");
+        require(is_pointer || (registers_.allocatable[f_.file_of(reg)] >> at & 1) != 0,
+                "a register is of the wrong file");
         return at;
     }
 
@@ -61,11 +63,16 @@ private:
     void check_constraints(const Instruction& instruction) const {
         unsigned at_home = 0;
         bool tied = instruction.tied == 0;
-        const auto shares = [&](unsigned s, unsigned with) { return instruction.regs[with] != 0 && instruction.at[s] == instruction.at[with]; };
+        const auto shares = [&](unsigned s, unsigned with) {
+            return instruction.regs[with] != 0 && instruction.at[s] == instruction.at[with];
+        };
         for (unsigned s = slot::first; s < slot::count; ++s) {
             if (instruction.regs[s] == 0) continue;
-            if (instruction.at[s] == home) require(++at_home == 1 && (instruction.foldable & slot::bit(s)) != 0, "an operand is not in a register");
-            require(!shares(s, slot::temporary) && !(instruction.writes_early && shares(s, slot::result)), "an operand is overwritten early");
+            if (instruction.at[s] == home)
+                require(++at_home == 1 && (instruction.foldable & slot::bit(s)) != 0,
+                        "an operand is not in a register");
+            require(!shares(s, slot::temporary) && !(instruction.writes_early && shares(s, slot::result)),
+                    "an operand is overwritten early");
             tied |= (instruction.tied & slot::bit(s)) != 0 && shares(s, slot::result);
         }
         require(tied, "the result is not in a tied operand's register");
@@ -81,7 +88,9 @@ private:
         }
         check_constraints(instruction);
         for (unsigned s = slot::first; s < slot::count; ++s) {
-            if (instruction.regs[s] != 0) require(holds(read(instruction, s, contents), instruction.regs[s]), "an operand is not where it is read");
+            if (instruction.regs[s] != 0)
+                require(holds(read(instruction, s, contents), instruction.regs[s]),
+                        "an operand is not where it is read");
         }
         // A value from an earlier iteration cannot be mistaken for this one: the path into the loop does not have it.
         for (const unsigned s : {slot::temporary, slot::result}) {
@@ -97,7 +106,8 @@ private:
             std::vector<Reg> after;
             for (const Reg reg : regs) {
                 if (!std::ranges::binary_search(phis, reg)) after.push_back(reg);
-                for (auto [entry, last] = becomes.equal_range(reg); entry != last; ++entry) after.push_back(entry->second);
+                for (auto [entry, last] = becomes.equal_range(reg); entry != last; ++entry)
+                    after.push_back(entry->second);
             }
             regs = std::move(after);
         }

@@ -11,7 +11,8 @@ std::vector<uint32_t> lay_out_blocks(Function& f) {
     for (auto number = static_cast<uint32_t>(f.blocks.size()); number-- > 0;) {
         const Block& block = f.blocks[number];
         const uint32_t next = block.successors[0];
-        const bool only_jumps = number > 0 && block.first == block.last && f.code[block.last].op == op_jump && block.loop_last == 0;
+        const bool only_jumps =
+            number > 0 && block.first == block.last && f.code[block.last].op == op_jump && block.loop_last == 0;
         destination[number] = !only_jumps ? number : next < number ? next : destination[next];
         if (!only_jumps) order.push_back(number);
     }
@@ -22,7 +23,8 @@ std::vector<uint32_t> lay_out_blocks(Function& f) {
         // The way out at the bottom of a loop is simply what follows the loop.
         if (f.is_branch(block) && block.successors[1] <= number) f.blocks[block.successors[0]].cold = false;
     }
-    std::ranges::stable_partition(order, [&](uint32_t number) { return !f.blocks[number].cold || f.is_branch(f.blocks[number]); });
+    std::ranges::stable_partition(
+        order, [&](uint32_t number) { return !f.blocks[number].cold || f.is_branch(f.blocks[number]); });
     return order;
 }
 

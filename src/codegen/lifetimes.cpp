@@ -29,7 +29,8 @@ Lifetimes::Lifetimes(const Function& f) : definitions_(f.virtuals.size()), start
     std::vector<float> totals(f.virtuals.size());
     const auto use = [&](Reg reg, uint32_t position, float worth) {
         uses.emplace_back(reg, position);
-        if (!open.empty() && definitions_[reg] < loops[open.back()].first) loops[open.back()].invariants.emplace_back(worth, reg);
+        if (!open.empty() && definitions_[reg] < loops[open.back()].first)
+            loops[open.back()].invariants.emplace_back(worth, reg);
     };
     for (const Block& block : f.blocks) {
         if (block.loop_last != 0) {
@@ -78,7 +79,8 @@ void Lifetimes::measure_pressure(const Function& f) {
     for (Loop& loop : loops) {
         for (unsigned file = 0; file < file_count; ++file) {
             int32_t peak = 0;
-            for (uint32_t i = loop.first; i < loop.last; ++i) peak = std::max(peak, live[i][file] - live[loop.first - 1][file]);
+            for (uint32_t i = loop.first; i < loop.last; ++i)
+                peak = std::max(peak, live[i][file] - live[loop.first - 1][file]);
             loop.pressure[file] = peak;
         }
     }

@@ -22,7 +22,9 @@ public:
     explicit Lifetimes(const Function& f);
 
     uint32_t definition(Reg reg) const { return definitions_[reg]; }
-    uint32_t last_use(Reg reg) const { return starts_[reg] == starts_[reg + 1] ? definitions_[reg] : uses_[starts_[reg + 1] - 1]; }
+    uint32_t last_use(Reg reg) const {
+        return starts_[reg] == starts_[reg + 1] ? definitions_[reg] : uses_[starts_[reg + 1] - 1];
+    }
 
     // The first use at or after `position`, or never. For each register, positions must not go backwards.
     uint32_t next_use(Reg reg, uint32_t position) {

@@ -58,11 +58,11 @@ struct Instruction {
 
 // A block ends with a jump, a return, or a branch to two blocks that have no other predecessor.
 struct Block {
-    uint32_t first = 0, last = 0;           // its instructions, the terminator included
-    std::array<uint32_t, 2> successors{};   // a branch takes the first if its condition holds
-    std::vector<uint32_t> predecessors{};   // the likeliest first; for a loop's head, the entry
-    std::vector<Reg> phis{}, arguments{};   // a jump gives its arguments to its successor's phis
-    uint32_t loop_last = 0;                 // of a loop's head: the last block of the loop
+    uint32_t first = 0, last = 0;          // its instructions, the terminator included
+    std::array<uint32_t, 2> successors{};  // a branch takes the first if its condition holds
+    std::vector<uint32_t> predecessors{};  // the likeliest first; for a loop's head, the entry
+    std::vector<Reg> phis{}, arguments{};  // a jump gives its arguments to its successor's phis
+    uint32_t loop_last = 0;                // of a loop's head: the last block of the loop
     bool cold = false;
 };
 

@@ -6,7 +6,9 @@
 namespace heddle::codegen {
 namespace {
 
-uint32_t place(const Instruction& move, unsigned s) { return move.at[s] == home ? location_count + move.regs[s] : move.at[s]; }
+uint32_t place(const Instruction& move, unsigned s) {
+    return move.at[s] == home ? location_count + move.regs[s] : move.at[s];
+}
 
 }  // namespace
 
@@ -16,13 +18,15 @@ ParallelCopier::ParallelCopier(Function& f) : f_(f) {
     writer_.resize(readers_.size());
 }
 
-void ParallelCopier::sequence(std::span<Instruction> moves, const Registers& registers, RegisterSet idle, std::vector<Instruction>& out) {
+void ParallelCopier::sequence(std::span<Instruction> moves, const Registers& registers, RegisterSet idle,
+                              std::vector<Instruction>& out) {
     const auto idle_register = [&](Reg like) {
         const RegisterSet usable = idle & registers.allocatable[f_.file_of(like)];
         return usable != 0 ? static_cast<Location>(std::countr_zero(usable)) : home;
     };
     const auto append = [&](Instruction move) {
-        if (move.at[slot::result] == home && move.at[slot::first] == home) move.at[slot::temporary] = idle_register(move.regs[slot::first]);
+        if (move.at[slot::result] == home && move.at[slot::first] == home)
+            move.at[slot::temporary] = idle_register(move.regs[slot::first]);
         out.push_back(move);
     };
     for (uint32_t i = 0; i < moves.size(); ++i) {

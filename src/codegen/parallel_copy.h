@@ -17,7 +17,8 @@ public:
     explicit ParallelCopier(Function& f);
 
     // No two moves may have one destination. `idle` registers hold nothing on either side of the edge.
-    void sequence(std::span<Instruction> moves, const Registers& registers, RegisterSet idle, std::vector<Instruction>& out);
+    void sequence(std::span<Instruction> moves, const Registers& registers, RegisterSet idle,
+                  std::vector<Instruction>& out);
 
     std::array<Reg, file_count> spares{};
     std::array<bool, file_count> spare_is_used{};

@@ -13,8 +13,10 @@ constexpr uint32_t issue_width = 4;
 
 class Scheduler {
 public:
-    Scheduler(Function& f, const Registers& registers) : f_(f), uses_left_(f.virtuals.size()), defined_at_(f.virtuals.size(), ~0U) {
-        for (unsigned file = 0; file < file_count; ++file) limits_[file] = std::popcount(registers.allocatable[file]) / 2;
+    Scheduler(Function& f, const Registers& registers)
+        : f_(f), uses_left_(f.virtuals.size()), defined_at_(f.virtuals.size(), ~0U) {
+        for (unsigned file = 0; file < file_count; ++file)
+            limits_[file] = std::popcount(registers.allocatable[file]) / 2;
         for (const Instruction& instruction : f.code) {
             for (unsigned s = slot::first; s < slot::count; ++s) ++uses_left_[instruction.regs[s]];
         }
@@ -31,7 +33,8 @@ public:
                 defined_at_[phi] = block.first;
                 ++live_[f_.file_of(phi)];
             }
-            for (uint32_t first = block.first; first < block.last; first += window) reorder(first, std::min(window, block.last - first));
+            for (uint32_t first = block.first; first < block.last; first += window)
+                reorder(first, std::min(window, block.last - first));
         }
     }
 
@@ -50,8 +53,11 @@ private:
                 const uint32_t producer = defined_at_[instruction.regs[s]] - first;
                 if (instruction.regs[s] != 0 && producer < i) node.uses |= uint64_t{1} << producer;
             }
-            node.waits_for = node.uses | (instruction.touches == Touches::writes ? reads | writes : instruction.touches == Touches::reads ? writes : 0);
-            if (instruction.touches != Touches::nothing) (instruction.touches == Touches::reads ? reads : writes) |= uint64_t{1} << i;
+            node.waits_for = node.uses | (instruction.touches == Touches::writes  ? reads | writes
+                                          : instruction.touches == Touches::reads ? writes
+                                                                                  : 0);
+            if (instruction.touches != Touches::nothing)
+                (instruction.touches == Touches::reads ? reads : writes) |= uint64_t{1} << i;
             defined_at_[instruction.regs[slot::result]] = first + i;
         }
         for (uint32_t i = count; i-- > 0;) {
@@ -66,7 +72,8 @@ private:
     void issue(const Instruction& instruction) {
         for (unsigned s = slot::first; s < slot::count; ++s) {
             const Reg reg = instruction.regs[s];
-            if (reg != 0 && --uses_left_[reg] == 0 && defined_at_[reg] != ~0U && defined_at_[reg] >= block_first_) --live_[f_.file_of(reg)];
+            if (reg != 0 && --uses_left_[reg] == 0 && defined_at_[reg] != ~0U && defined_at_[reg] >= block_first_)
+                --live_[f_.file_of(reg)];
         }
         if (instruction.regs[slot::result] != 0) ++live_[f_.file_of(instruction.regs[slot::result])];
     }
@@ -96,7 +103,8 @@ private:
             issue(order_.emplace_back(f_.code[first + i]));
             for (uint64_t set = waiting; set != 0; set &= set - 1) {
                 Node& user = nodes_[std::countr_zero(set)];
-                if ((user.uses >> i & 1) != 0) user.ready = std::max(user.ready, (slots / issue_width) + order_.back().latency);
+                if ((user.uses >> i & 1) != 0)
+                    user.ready = std::max(user.ready, (slots / issue_width) + order_.back().latency);
             }
         }
         std::ranges::copy(order_, f_.code.begin() + first);

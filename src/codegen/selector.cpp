@@ -44,7 +44,8 @@ Reg Selector::emit(Instruction instruction, File result) {
 }
 
 bool Selector::is_current(Value read) const {
-    return is_local(read) && (p[read].flags & flag::volatile_) == 0 && (read > last_write_ || p.memories[p[read].memory].invariant);
+    return is_local(read) && (p[read].flags & flag::volatile_) == 0 &&
+           (read > last_write_ || p.memories[p[read].memory].invariant);
 }
 
 uint32_t Selector::start_block(Value v) {
@@ -130,7 +131,8 @@ void Selector::remove_unused() {
     for (size_t i = f.code.size(); i-- > 0;) {
         const Instruction& instruction = f.code[i];
         kept[i] = instruction.touches >= Touches::writes || used[instruction.regs[slot::result]];
-        for (unsigned s = slot::first; s < slot::count && kept[i]; ++s) used[instruction.regs[s]] = instruction.regs[s] != 0;
+        for (unsigned s = slot::first; s < slot::count && kept[i]; ++s)
+            used[instruction.regs[s]] = instruction.regs[s] != 0;
     }
     uint32_t count = 0;
     for (Block& block : f.blocks) {
@@ -157,7 +159,8 @@ Function Selector::run() {
         if (has(inst.op, property::effect)) last_write_ = v;
     }
     // A kernel that never ends has no open block here.
-    if (f.blocks.back().first == f.code.size() || f.code.back().touches != Touches::control) end_block({.op = op_return});
+    if (f.blocks.back().first == f.code.size() || f.code.back().touches != Touches::control)
+        end_block({.op = op_return});
     remove_unused();
     return std::move(f);
 }

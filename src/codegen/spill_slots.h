@@ -8,7 +8,8 @@ namespace heddle::codegen {
 
 class SpillSlots {
 public:
-    SpillSlots(Function& f, const Registers& registers) : f_(f), vector_bytes_(registers.vector_bytes), needs_(f.virtuals.size()) {}
+    SpillSlots(Function& f, const Registers& registers)
+        : f_(f), vector_bytes_(registers.vector_bytes), needs_(f.virtuals.size()) {}
 
     // The value's home is its own from the first such position to the last.
     void reserve(Reg reg, uint32_t position);

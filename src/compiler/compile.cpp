@@ -23,7 +23,8 @@ Listing compile_listing(Program program, const CompileOptions& options) {
         listing.code = std::move(code.encoded.bytes);
         listing.stats = code.stats;
     }
-    listing.stats.compile_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    listing.stats.compile_ms =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     return listing;
 }
 

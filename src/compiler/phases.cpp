@@ -19,13 +19,13 @@ struct PassInfo {
 };
 
 constexpr PassInfo passes[] = {
-    {"build_ssa", false},        {"split_arrays", true},     {"simplify", true},
-    {"convert_ifs", true},       {"fuse_multiplies", true},  {"lower_math", false},
-    {"lower_types", false},      {"detach_groups", false},   {"fix_parameters", true},
-    {"unroll_loops", true},      {"move_code", true},        {"apply_facts", true},
-    {"split_inductions", true},  {"lower_operations", false}, {"lower_private", false},
-    {"lower_masks", false},      {"split_at_barriers", false}, {"widen", false},
-    {"select", false, false},    {"schedule", true, false},  {"allocate", false, false},
+    {"build_ssa", false},       {"split_arrays", true},       {"simplify", true},
+    {"convert_ifs", true},      {"fuse_multiplies", true},    {"lower_math", false},
+    {"lower_types", false},     {"detach_groups", false},     {"fix_parameters", true},
+    {"unroll_loops", true},     {"move_code", true},          {"apply_facts", true},
+    {"split_inductions", true}, {"lower_operations", false},  {"lower_private", false},
+    {"lower_masks", false},     {"split_at_barriers", false}, {"widen", false},
+    {"select", false, false},   {"schedule", true, false},    {"allocate", false, false},
     {"encode", false, false},
 };
 
@@ -50,7 +50,8 @@ std::vector<std::string_view> pass_names() {
 }
 
 Phases::Phases(const CompileOptions& options)
-    : options_(options), watched_(options.validate || !options.dump.empty() || !options.time.empty() || !options.disable.empty()) {
+    : options_(options),
+      watched_(options.validate || !options.dump.empty() || !options.time.empty() || !options.disable.empty()) {
     for (const std::vector<std::string>* list : {&options.dump, &options.time, &options.disable}) {
         for (const std::string& name : *list) {
             if (name != "all" && !find_pass(name).optional && list == &options.disable) {
@@ -60,10 +61,14 @@ Phases::Phases(const CompileOptions& options)
     }
 }
 
-bool Phases::is_enabled(std::string_view name) const { return !names(options_.disable, name) || !find_pass(name).optional; }
+bool Phases::is_enabled(std::string_view name) const {
+    return !names(options_.disable, name) || !find_pass(name).optional;
+}
 
-void Phases::report(std::string_view name, const Program& program, std::chrono::duration<double, std::micro> time) const {
-    if (names(options_.time, name)) fmt::print(stderr, "{:<18} {:9.1f} us {:8} instructions\n", name, time.count(), program.size());
+void Phases::report(std::string_view name, const Program& program,
+                    std::chrono::duration<double, std::micro> time) const {
+    if (names(options_.time, name))
+        fmt::print(stderr, "{:<18} {:9.1f} us {:8} instructions\n", name, time.count(), program.size());
     if (!find_pass(name).changes_ir) return;
     if (names(options_.dump, name)) fmt::print(stderr, "; after {}\n{}\n", name, print(program));
     if (!options_.validate) return;

@@ -39,7 +39,8 @@ void count_registers(const codegen::Function& f, const codegen::Registers& regis
 
 }  // namespace
 
-Pipeline::Pipeline(const CompileOptions& options) : options_(options), phases_(options), target_(find_target(options.target)) {}
+Pipeline::Pipeline(const CompileOptions& options)
+    : options_(options), phases_(options), target_(find_target(options.target)) {}
 
 void Pipeline::run(std::string_view name, Program& p, void (*pass)(Program&)) const {
     phases_.run(name, p, [&] { pass(p); });
@@ -68,7 +69,8 @@ bool Pipeline::prepare(Program& p) const {
     return spans_groups;
 }
 
-void Pipeline::fix_parameters(Program& p, std::span<const Value> loads, std::span<const std::optional<uint32_t>> values) const {
+void Pipeline::fix_parameters(Program& p, std::span<const Value> loads,
+                              std::span<const std::optional<uint32_t>> values) const {
     phases_.run("fix_parameters", p, [&] { heddle::fix_parameters(p, loads, values); });
 }
 
@@ -120,7 +122,11 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     Widened widened;
     phases_.run("widen", widened.program, [&] { widened = widen(p, machine, gang, request.registers == 0); });
     if (optimises) run("move_code", widened.program, move_code);
-    MachineCode code{.encoded = {}, .tables = std::move(widened.tables), .gang = gang, .scratch_bytes = widened.scratch_bytes, .stats = {.gang_lanes = widened.widest_gang}};
+    MachineCode code{.encoded = {},
+                     .tables = std::move(widened.tables),
+                     .gang = gang,
+                     .scratch_bytes = widened.scratch_bytes,
+                     .stats = {.gang_lanes = widened.widest_gang}};
     assemble(widened.program, request.thorough, code);
     return code;
 }

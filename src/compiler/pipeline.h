@@ -28,7 +28,8 @@ public:
     // Says whether the kernel's gangs span groups.
     bool prepare(Program& p) const;
 
-    void fix_parameters(Program& p, std::span<const Value> loads, std::span<const std::optional<uint32_t>> values) const;
+    void fix_parameters(Program& p, std::span<const Value> loads,
+                        std::span<const std::optional<uint32_t>> values) const;
     void optimise(Program& p) const;
     void apply_facts(Program& p, const Facts& facts) const;
 

@@ -45,7 +45,8 @@ MemoryId Builder::add_memory(Memory memory) {
     if (program_.memories.size() >= limits::memories) {
         throw Error("the kernel has more than " + std::to_string(limits::memories) + " buffers and arrays");
     }
-    memory.invariant |= memory.space == Space::uniform || memory.space == Space::constants || memory.space == Space::table;
+    memory.invariant |=
+        memory.space == Space::uniform || memory.space == Space::constants || memory.space == Space::table;
     program_.memories.push_back(std::move(memory));
     last_write_.push_back(0);
     return static_cast<MemoryId>(program_.memories.size() - 1);

@@ -90,12 +90,12 @@ public:
 private:
     struct Frame {
         Op kind = Op::block;
-        Value opener = 0;            // 0 if the construct is unreachable
+        Value opener = 0;  // 0 if the construct is unreachable
         uint32_t region = 0;
-        uint32_t breaks = 0;         // that arrive at its end
-        Value last_break = 0;        // the latest of them; each names the one before in args[2]
+        uint32_t breaks = 0;   // that arrive at its end
+        Value last_break = 0;  // the latest of them; each names the one before in args[2]
         Value repeat = 0;
-        bool else_is_live = false;   // of an `if` that became a block
+        bool else_is_live = false;  // of an `if` that became a block
         bool awaits_else = false;
         std::vector<Value> parameters{};
     };

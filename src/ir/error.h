@@ -14,7 +14,8 @@ public:
 [[noreturn]] void internal_error(const char* reason);
 
 inline void ensure(bool holds, const char* reason) {
-    if (!holds) [[unlikely]] internal_error(reason);
+    if (!holds) [[unlikely]]
+        internal_error(reason);
 }
 
 }  // namespace heddle

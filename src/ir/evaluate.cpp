@@ -72,15 +72,15 @@ constexpr bool reads_floats(Signature s) {
 }
 
 constexpr Evaluator evaluators[] = {
-#define X(name, operands, signature, imm, properties, cost, meaning)                                     \
-    [](Type t, Type from, uint64_t a, uint64_t b, uint64_t c) {                                          \
-        constexpr bool floats = reads_floats(Signature::signature);                                      \
-        [[maybe_unused]] const unsigned n = bit_width(from);                                             \
-        [[maybe_unused]] const int64_t sa = as_signed(from, a), sb = as_signed(from, b);                 \
-        [[maybe_unused]] const double x = floats ? float_value(from, a) : 0;                             \
-        [[maybe_unused]] const double y = floats && (operands) > 1 ? float_value(from, b) : 0;           \
-        [[maybe_unused]] const double z = floats && (operands) > 2 ? float_value(from, c) : 0;           \
-        return to_bits(t, (meaning));                                                                    \
+#define X(name, operands, signature, imm, properties, cost, meaning)                           \
+    [](Type t, Type from, uint64_t a, uint64_t b, uint64_t c) {                                \
+        constexpr bool floats = reads_floats(Signature::signature);                            \
+        [[maybe_unused]] const unsigned n = bit_width(from);                                   \
+        [[maybe_unused]] const int64_t sa = as_signed(from, a), sb = as_signed(from, b);       \
+        [[maybe_unused]] const double x = floats ? float_value(from, a) : 0;                   \
+        [[maybe_unused]] const double y = floats && (operands) > 1 ? float_value(from, b) : 0; \
+        [[maybe_unused]] const double z = floats && (operands) > 2 ? float_value(from, c) : 0; \
+        return to_bits(t, (meaning));                                                          \
     },
     HEDDLE_OPCODES(X)
 #undef X

@@ -7,21 +7,21 @@ namespace heddle {
 
 // An operation's operand and result types. T is the instruction's own type.
 enum class Signature : uint8_t {
-    special,       // described at its row
-    id,            // () -> i32
-    integer,       // (T...) -> T, integers
-    bitwise,       // (T...) -> T, integers or bool
-    floating,      // (T...) -> T, floats
-    compare_int,   // (U, U) -> bool, integers
-    compare_float, // (U, U) -> bool, floats
-    extend,        // narrower integer -> T
-    truncate,      // wider integer -> T
+    special,        // described at its row
+    id,             // () -> i32
+    integer,        // (T...) -> T, integers
+    bitwise,        // (T...) -> T, integers or bool
+    floating,       // (T...) -> T, floats
+    compare_int,    // (U, U) -> bool, integers
+    compare_float,  // (U, U) -> bool, floats
+    extend,         // narrower integer -> T
+    truncate,       // wider integer -> T
     int_to_float,
     float_to_int,  // T is i32 or i64
     float_to_float,
-    same_width,    // integer or float -> T of the same width
-    access,        // (index, mask, T...): see Inst
-    machine,       // only in widened programs
+    same_width,  // integer or float -> T of the same width
+    access,      // (index, mask, T...): see Inst
+    machine,     // only in widened programs
 };
 
 // What Inst::imm holds.
@@ -239,7 +239,8 @@ constexpr bool is_comparison(Op op) {
 
 // The operation by which an atomic combines the old value with its operand; nop for swap and cas.
 constexpr Op atomic_operation(Op op) {
-    constexpr Op ops[] = {Op::add, Op::and_, Op::or_, Op::xor_, Op::smin, Op::smax, Op::umin, Op::umax, Op::fadd, Op::nop, Op::nop};
+    constexpr Op ops[] = {Op::add,  Op::and_, Op::or_,  Op::xor_, Op::smin, Op::smax,
+                          Op::umin, Op::umax, Op::fadd, Op::nop,  Op::nop};
     return ops[static_cast<uint8_t>(op) - static_cast<uint8_t>(Op::atomic_add)];
 }
 

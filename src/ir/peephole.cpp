@@ -14,37 +14,73 @@ namespace {
 class Rules {
 public:
     Rules(Builder& builder, const Inst& inst)
-        : b(builder), op(inst.op), t(inst.type), flags(inst.flags), x(inst.args[0]), y(inst.args[1]), z(inst.args[2]), dx(b[x]), dy(b[y]),
-          known(dy.op == Op::constant), k(dy.imm) {}
+        : b(builder),
+          op(inst.op),
+          t(inst.type),
+          flags(inst.flags),
+          x(inst.args[0]),
+          y(inst.args[1]),
+          z(inst.args[2]),
+          dx(b[x]),
+          dy(b[y]),
+          known(dy.op == Op::constant),
+          k(dy.imm) {}
 
     Value apply() {
         switch (op) {
         case Op::add: return add();
         case Op::sub: return sub();
         case Op::mul: return mul();
-        case Op::udiv: case Op::urem: case Op::sdiv: case Op::srem: return divide();
+        case Op::udiv:
+        case Op::urem:
+        case Op::sdiv:
+        case Op::srem: return divide();
         case Op::and_: return and_();
         case Op::or_: return or_();
         case Op::xor_: return xor_();
-        case Op::shl: case Op::lshr: case Op::ashr: case Op::rotl: return shift();
-        case Op::smin: case Op::smax: case Op::umin: case Op::umax: return x == y ? x : combine_constants();
-        case Op::eq: case Op::ne: case Op::slt: case Op::sle: case Op::ult: case Op::ule: return compare();
+        case Op::shl:
+        case Op::lshr:
+        case Op::ashr:
+        case Op::rotl: return shift();
+        case Op::smin:
+        case Op::smax:
+        case Op::umin:
+        case Op::umax: return x == y ? x : combine_constants();
+        case Op::eq:
+        case Op::ne:
+        case Op::slt:
+        case Op::sle:
+        case Op::ult:
+        case Op::ule: return compare();
         case Op::select: return select();
-        case Op::zext: case Op::sext: case Op::trunc: case Op::bitcast: case Op::fconvert: return convert();
-        case Op::fadd: case Op::fsub: case Op::fmul: case Op::fdiv: case Op::fneg: case Op::fabs: return floating();
+        case Op::zext:
+        case Op::sext:
+        case Op::trunc:
+        case Op::bitcast:
+        case Op::fconvert: return convert();
+        case Op::fadd:
+        case Op::fsub:
+        case Op::fmul:
+        case Op::fdiv:
+        case Op::fneg:
+        case Op::fabs: return floating();
         case Op::any: return dx.op == Op::constant ? b.boolean(dx.imm != 0) : 0;
         default: return 0;
         }
     }
 
 private:
-    bool has_constant(const Inst& def, Op wanted) const { return def.op == wanted && b.program().is_constant(def.args[1]); }
+    bool has_constant(const Inst& def, Op wanted) const {
+        return def.op == wanted && b.program().is_constant(def.args[1]);
+    }
     uint64_t constant_of(const Inst& def) const { return b[def.args[1]].imm; }
     bool is_not(const Inst& def) const { return has_constant(def, Op::xor_) && constant_of(def) == all_ones(def.type); }
     bool complementary() const { return (is_not(dx) && dx.args[0] == y) || (is_not(dy) && dy.args[0] == x); }
 
     // (a op c1) op c2 is a op (c1 op c2).
-    Value combine_constants() { return known && has_constant(dx, op) ? b.op(op, dx.args[0], b.op(op, dx.args[1], y)) : 0; }
+    Value combine_constants() {
+        return known && has_constant(dx, op) ? b.op(op, dx.args[0], b.op(op, dx.args[1], y)) : 0;
+    }
 
     // The factor by which `def` scales its first operand, or 0.
     uint64_t factor(const Inst& def) const {
@@ -76,8 +112,9 @@ private:
         for (unsigned i = 0; i < 2; ++i) {
             const Inst quotient = b[dy.args[i]];
             if ((quotient.op != Op::udiv && quotient.op != Op::sdiv) || quotient.args[0] != x) continue;
-            const bool same = dy.op == Op::mul ? quotient.args[1] == dy.args[1 - i]
-                                               : i == 0 && factor(dy) != 0 && b.program().is_constant(quotient.args[1], factor(dy));
+            const bool same = dy.op == Op::mul
+                                  ? quotient.args[1] == dy.args[1 - i]
+                                  : i == 0 && factor(dy) != 0 && b.program().is_constant(quotient.args[1], factor(dy));
             if (same) return b.op(quotient.op == Op::udiv ? Op::urem : Op::srem, x, quotient.args[1]);
         }
         return 0;
@@ -206,8 +243,10 @@ private:
         const bool least = dx.args[0] == y && dx.args[1] == z;
         if (!least && (dx.args[0] != z || dx.args[1] != y)) return 0;
         switch (dx.op) {
-        case Op::slt: case Op::sle: return b.op(least ? Op::smin : Op::smax, y, z);
-        case Op::ult: case Op::ule: return b.op(least ? Op::umin : Op::umax, y, z);
+        case Op::slt:
+        case Op::sle: return b.op(least ? Op::smin : Op::smax, y, z);
+        case Op::ult:
+        case Op::ule: return b.op(least ? Op::umin : Op::umax, y, z);
         case Op::flt: return b.op(least ? Op::fmin : Op::fmax, y, z);
         default: return 0;
         }
@@ -227,7 +266,8 @@ private:
         if (op == Op::fabs) return dx.op == Op::fneg || dx.op == Op::fabs ? b.op(op, dx.args[0]) : 0;
         if (!known) return 0;
         const double value = float_value(t, k);
-        if ((op == Op::fadd && k == sign_bit(t)) || (op == Op::fsub && k == 0) || (op == Op::fmul && value == 1)) return x;
+        if ((op == Op::fadd && k == sign_bit(t)) || (op == Op::fsub && k == 0) || (op == Op::fmul && value == 1))
+            return x;
         int exponent = 0;
         const bool exact_inverse = std::fabs(std::frexp(value, &exponent)) == 0.5 && std::abs(exponent) < 14;
         return op == Op::fdiv && exact_inverse ? b.op(Op::fmul, x, b.floating(t, 1 / value), 0, flags) : 0;
@@ -262,7 +302,8 @@ Value simplify_access(Builder& b, Inst& inst) {
     const Memory& memory = b.memory(inst.memory);
     if (inst.op == Op::load && memory.space == Space::table && index.op == Op::constant) {
         uint64_t bits = 0;
-        if (size_t{inst.offset()} + inst.bytes <= memory.data.size()) std::memcpy(&bits, &memory.data[inst.offset()], inst.bytes);
+        if (size_t{inst.offset()} + inst.bytes <= memory.data.size())
+            std::memcpy(&bits, &memory.data[inst.offset()], inst.bytes);
         return b.constant(inst.type, bits);
     }
     if (!b.program().is_constant(inst.args[1], 0)) return 0;

@@ -43,10 +43,10 @@ enum class Space : uint8_t {
 
 struct Memory {
     Space space = Space::buffer;
-    uint32_t size = 0;         // bytes, in the spaces from constants to private_
-    uint32_t slot = 0;         // buffer and uniform: its place in Launch::buffers. Memories may share a slot.
-    bool disjoint = false;     // buffer: it overlaps no other memory that is written
-    bool invariant = false;    // nothing writes it during a launch. Builder and mark_invariant_memories set this.
+    uint32_t size = 0;            // bytes, in the spaces from constants to private_
+    uint32_t slot = 0;            // buffer and uniform: its place in Launch::buffers. Memories may share a slot.
+    bool disjoint = false;        // buffer: it overlaps no other memory that is written
+    bool invariant = false;       // nothing writes it during a launch. Builder and mark_invariant_memories set this.
     std::vector<uint8_t> data{};  // table
 
     bool may_overlap() const { return space == Space::raw || (space == Space::buffer && !disjoint); }
@@ -107,10 +107,10 @@ struct Inst {
 
     uint32_t offset() const { return low(); }  // of an access
     uint32_t scale() const { return high(); }
-    Value end() const { return low(); }            // of a construct
-    Value else_() const { return high(); }         // of an if
-    Value construct() const { return low(); }      // that an else, end, break, repeat or phi belongs to
-    uint32_t position() const { return high(); }   // of a phi among its construct's parameters or results
+    Value end() const { return low(); }           // of a construct
+    Value else_() const { return high(); }        // of an if
+    Value construct() const { return low(); }     // that an else, end, break, repeat or phi belongs to
+    uint32_t position() const { return high(); }  // of a phi among its construct's parameters or results
 };
 static_assert(sizeof(Inst) == 32);
 

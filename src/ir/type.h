@@ -8,8 +8,21 @@ namespace heddle {
 // A work-item's values are scalars. The vector types appear once a program is widened; each fills one register.
 // vb1 is a mask for 32-bit lanes and vb64 a mask for 64-bit lanes.
 enum class Type : uint8_t {
-    none, b1, i8, i16, i32, i64, f16, f32, f64,
-    vb1 = 16 + b1, vi32 = 16 + i32, vi64 = 16 + i64, vf32 = 16 + f32, vf64 = 16 + f64, vb64 = 32 + vb1,
+    none,
+    b1,
+    i8,
+    i16,
+    i32,
+    i64,
+    f16,
+    f32,
+    f64,
+    vb1 = 16 + b1,
+    vi32 = 16 + i32,
+    vi64 = 16 + i64,
+    vf32 = 16 + f32,
+    vf64 = 16 + f64,
+    vb64 = 32 + vb1,
 };
 
 constexpr bool is_vector(Type t) { return static_cast<uint8_t>(t) >= 16; }

@@ -12,7 +12,9 @@ Interval product(Interval a, Interval b) {
     return Interval::of(low, high);
 }
 
-Interval verdict(bool always, bool never) { return always ? Interval::exactly(1) : never ? Interval::exactly(0) : either; }
+Interval verdict(bool always, bool never) {
+    return always ? Interval::exactly(1) : never ? Interval::exactly(0) : either;
+}
 
 // Unsigned order agrees with signed order within either sign.
 Interval as_unsigned(Interval a) {
@@ -59,16 +61,25 @@ Interval apply(Op op, Interval a, Interval b) {
     case Op::add: return Interval::of(a.low + b.low, a.high + b.high);
     case Op::sub: return Interval::of(a.low - b.high, a.high - b.low);
     case Op::mul: return product(a, b);
-    case Op::udiv: case Op::sdiv: case Op::urem: case Op::srem: return divide(op, a, b);
-    case Op::shl: case Op::lshr: case Op::ashr: return shift(op, a, b);
-    case Op::and_: case Op::or_: case Op::xor_: return bitwise(op, a, b);
+    case Op::udiv:
+    case Op::sdiv:
+    case Op::urem:
+    case Op::srem: return divide(op, a, b);
+    case Op::shl:
+    case Op::lshr:
+    case Op::ashr: return shift(op, a, b);
+    case Op::and_:
+    case Op::or_:
+    case Op::xor_: return bitwise(op, a, b);
     case Op::smin: return {std::min(a.low, b.low), std::min(a.high, b.high)};
     case Op::smax: return {std::max(a.low, b.low), std::max(a.high, b.high)};
-    case Op::umin: case Op::umax: {
+    case Op::umin:
+    case Op::umax: {
         const Interval result = apply(op == Op::umin ? Op::smin : Op::smax, as_unsigned(a), as_unsigned(b));
         return Interval::of(result.low, result.high);
     }
-    case Op::clz: case Op::popcount: return {0, 32};
+    case Op::clz:
+    case Op::popcount: return {0, 32};
     case Op::eq: return verdict(a.is_single() && a == b, a.high < b.low || b.high < a.low);
     case Op::ne: return verdict(a.high < b.low || b.high < a.low, a.is_single() && a == b);
     case Op::slt: return verdict(a.high < b.low, a.low >= b.high);

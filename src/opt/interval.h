@@ -11,7 +11,9 @@ struct Interval {
     int64_t low = INT32_MIN, high = INT32_MAX;
 
     // What may have wrapped can be anything.
-    static Interval of(int64_t low, int64_t high) { return low >= INT32_MIN && high <= INT32_MAX ? Interval{low, high} : Interval{}; }
+    static Interval of(int64_t low, int64_t high) {
+        return low >= INT32_MIN && high <= INT32_MAX ? Interval{low, high} : Interval{};
+    }
     static Interval exactly(int64_t value) { return {value, value}; }
 
     bool operator==(const Interval&) const = default;

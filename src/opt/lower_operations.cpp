@@ -14,10 +14,19 @@ using Wide = unsigned __int128;
 
 bool needs_lowering(const Program& p, const Inst& inst, Supports supports) {
     switch (inst.op) {
-    case Op::udiv: case Op::sdiv: case Op::urem: case Op::srem: case Op::popcount: case Op::bit_reverse: return true;
-    case Op::umulhi: case Op::smulhi: return inst.type == Type::i64;
-    case Op::clz: case Op::stof: case Op::utof: case Op::ftos: case Op::ftou:
-        return !supports(inst.op, inst.type, p[inst.args[0]].type);
+    case Op::udiv:
+    case Op::sdiv:
+    case Op::urem:
+    case Op::srem:
+    case Op::popcount:
+    case Op::bit_reverse: return true;
+    case Op::umulhi:
+    case Op::smulhi: return inst.type == Type::i64;
+    case Op::clz:
+    case Op::stof:
+    case Op::utof:
+    case Op::ftos:
+    case Op::ftou: return !supports(inst.op, inst.type, p[inst.args[0]].type);
     default: return false;
     }
 }
@@ -39,14 +48,17 @@ private:
         const Inst inst{.op = op, .type = t, .args = {x, y}};
         if (!needs_lowering(b.program(), inst, supports_)) return b.append(inst);
         switch (op) {
-        case Op::udiv: case Op::sdiv: return quotient(op, t, x, y);
+        case Op::udiv:
+        case Op::sdiv: return quotient(op, t, x, y);
         case Op::urem: return b.op(Op::sub, x, b.op(Op::mul, quotient(Op::udiv, t, x, y), y));
         case Op::srem: return b.op(Op::sub, x, b.op(Op::mul, quotient(Op::sdiv, t, x, y), y));
-        case Op::umulhi: case Op::smulhi: return high_product(op, x, y);
+        case Op::umulhi:
+        case Op::smulhi: return high_product(op, x, y);
         case Op::popcount: return count_ones(t, x);
         case Op::clz: return count_leading_zeros(t, x);
         case Op::bit_reverse: return reverse(t, x);
-        case Op::stof: case Op::utof: return b.type(x) == Type::i32 ? unsigned_to_float(t, x) : long_to_float(op, t, x);
+        case Op::stof:
+        case Op::utof: return b.type(x) == Type::i32 ? unsigned_to_float(t, x) : long_to_float(op, t, x);
         default: return t == Type::i32 ? float_to_unsigned(x) : float_to_long(op, x);
         }
     }
@@ -115,7 +127,9 @@ private:
     Value high_product(Op op, Value x, Value y) {
         const auto low = [&](Value a) { return b.op_imm(Op::and_, a, 0xffffffff); };
         const auto high = [&](Value a) { return b.op_imm(Op::lshr, a, 32); };
-        const auto multiply_add = [&](Value p, Value q, Value addend) { return b.op(Op::add, b.op(Op::mul, p, q), addend); };
+        const auto multiply_add = [&](Value p, Value q, Value addend) {
+            return b.op(Op::add, b.op(Op::mul, p, q), addend);
+        };
         const Value first = multiply_add(high(x), low(y), high(b.op(Op::mul, low(x), low(y))));
         const Value second = multiply_add(low(x), high(y), low(first));
         const Value product = multiply_add(high(x), high(y), b.op(Op::add, high(first), high(second)));
@@ -149,7 +163,8 @@ private:
     }
 
     Value unsigned_to_float(Type t, Value x) {
-        if (t == Type::f64) return b.op(Op::fadd, b.convert(Op::stof, t, b.op_imm(Op::xor_, x, 1U << 31)), b.floating(t, 0x1p31));
+        if (t == Type::f64)
+            return b.op(Op::fadd, b.convert(Op::stof, t, b.op_imm(Op::xor_, x, 1U << 31)), b.floating(t, 0x1p31));
         const Value high = b.convert(Op::stof, t, b.op_imm(Op::lshr, x, 16));
         return b.op(Op::fma, high, b.floating(t, 0x1p16), b.convert(Op::stof, t, b.op_imm(Op::and_, x, 0xffff)));
     }

@@ -27,14 +27,26 @@ private:
         const unsigned width = bit_width(t);
         const auto count = [&] { return b.op_imm(Op::and_, y, width - 1); };
         switch (op) {
-        case Op::eq: case Op::ne: case Op::ult: case Op::ule: case Op::umin: case Op::umax:
-        case Op::and_: case Op::or_: case Op::xor_: case Op::urem: case Op::popcount:
-            return b.op(op, x, y);
-        case Op::slt: case Op::sle: return b.op(op, sign_extended(t, x), sign_extended(t, y));
-        case Op::sdiv: case Op::srem: case Op::smin: case Op::smax:
-            return cut(t, b.op(op, sign_extended(t, x), sign_extended(t, y)));
+        case Op::eq:
+        case Op::ne:
+        case Op::ult:
+        case Op::ule:
+        case Op::umin:
+        case Op::umax:
+        case Op::and_:
+        case Op::or_:
+        case Op::xor_:
+        case Op::urem:
+        case Op::popcount: return b.op(op, x, y);
+        case Op::slt:
+        case Op::sle: return b.op(op, sign_extended(t, x), sign_extended(t, y));
+        case Op::sdiv:
+        case Op::srem:
+        case Op::smin:
+        case Op::smax: return cut(t, b.op(op, sign_extended(t, x), sign_extended(t, y)));
         case Op::umulhi: return b.op_imm(Op::lshr, b.op(Op::mul, x, y), width);
-        case Op::smulhi: return cut(t, b.op_imm(Op::lshr, b.op(Op::mul, sign_extended(t, x), sign_extended(t, y)), width));
+        case Op::smulhi:
+            return cut(t, b.op_imm(Op::lshr, b.op(Op::mul, sign_extended(t, x), sign_extended(t, y)), width));
         case Op::shl: return cut(t, b.op(op, x, count()));
         case Op::lshr: return b.op(op, x, count());
         case Op::ashr: return cut(t, b.op(op, sign_extended(t, x), count()));
@@ -64,7 +76,8 @@ private:
         const Value bits = b.convert(Op::bitcast, Type::i32, nearest);
         const Value rounded_up = b.op(Op::flt, b.op(Op::fabs, x), b.op(Op::fabs, back));
         const Value odd = b.op_imm(Op::or_, b.select(rounded_up, b.op_imm(Op::sub, bits, 1), bits), 1);
-        return b.convert(Op::to_half, Type::i32, b.convert(Op::bitcast, Type::f32, b.select(b.op(Op::feq, x, back), bits, odd)));
+        return b.convert(Op::to_half, Type::i32,
+                         b.convert(Op::bitcast, Type::f32, b.select(b.op(Op::feq, x, back), bits, odd)));
     }
 
     Value conversion(Op op, Type to, Type from, Value x) {

@@ -14,8 +14,12 @@ namespace {
 class CodeMover final : public Rewriter {
 public:
     explicit CodeMover(const Program& source)
-        : Rewriter(source), region_(source.size()), earliest_(source.size()), anchor_(source.size()),
-          first_waiting_(source.size()), next_waiting_(source.size()) {
+        : Rewriter(source),
+          region_(source.size()),
+          earliest_(source.size()),
+          anchor_(source.size()),
+          first_waiting_(source.size()),
+          next_waiting_(source.size()) {
         find_earliest();
         place();
     }

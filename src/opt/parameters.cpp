@@ -10,7 +10,8 @@ namespace {
 constexpr size_t most_parameters = 48;
 
 bool is_fixed_load(const Program& p, const Inst& inst) {
-    if (inst.op != Op::load || inst.type != Type::i32 || inst.bytes != 4 || !p.is_constant(inst.args[0], 0)) return false;
+    if (inst.op != Op::load || inst.type != Type::i32 || inst.bytes != 4 || !p.is_constant(inst.args[0], 0))
+        return false;
     const Memory& memory = p.memories[inst.memory];
     return memory.invariant && memory.space != Space::table && (inst.flags & flag::volatile_) == 0;
 }
@@ -19,7 +20,10 @@ bool is_fixed_load(const Program& p, const Inst& inst) {
 bool steers(const Inst& inst, unsigned i) {
     if (is_access(inst.op)) return i == 0;
     switch (inst.op) {
-    case Op::udiv: case Op::sdiv: case Op::urem: case Op::srem: return i == 1;
+    case Op::udiv:
+    case Op::sdiv:
+    case Op::urem:
+    case Op::srem: return i == 1;
     default: return inst.op == Op::if_ || (inst.op == Op::select && i == 0);
     }
 }
@@ -55,7 +59,9 @@ std::vector<Value> find_parameters(const Program& p) {
         const std::span<const Value> operands = p.operands(v);
         for (unsigned i = 0; i < operands.size(); ++i) {
             // A loop's parameters come before its repeat, so it is too early to know which of them matter.
-            const bool passes_on = inst.op == Op::repeat || (has(inst.op, property::list) ? matters[p.receiver(v) + i] : matters[v] && !is_access(inst.op));
+            const bool passes_on =
+                inst.op == Op::repeat ||
+                (has(inst.op, property::list) ? matters[p.receiver(v) + i] : matters[v] && !is_access(inst.op));
             if ((passes_on || steers(inst, i)) && !is_float(p[operands[i]].type)) matters[operands[i]] = true;
         }
     }

@@ -120,7 +120,8 @@ private:
             for_each_order(p_[v].args[0], false, [&](const Order& order) {
                 for (const bool upwards : {true, false}) {
                     const std::optional<int64_t> last = last_iteration(loop, order, upwards);
-                    if (last && *last < INT32_MAX && (limit.exit == 0 || *last < limit.last_to_pass)) limit = {v, *last};
+                    if (last && *last < INT32_MAX && (limit.exit == 0 || *last < limit.last_to_pass))
+                        limit = {v, *last};
                 }
             });
         }
@@ -179,7 +180,8 @@ private:
             } else if (inst.op == Op::break_) {
                 Value phi = p_.receiver(v);
                 for (const Value operand : p_.operands(v)) {
-                    ranges_[phi] = arrived_[inst.construct()] ? ranges_[phi].joined(ranges_[operand]) : ranges_[operand];
+                    ranges_[phi] =
+                        arrived_[inst.construct()] ? ranges_[phi].joined(ranges_[operand]) : ranges_[operand];
                     ++phi;
                 }
                 arrived_[inst.construct()] = true;
@@ -200,13 +202,19 @@ private:
         if (inst.type == Type::i32 && inst.bytes < 4) ranges_[v] = {0, (1 << (8 * inst.bytes)) - 1};
         int64_t size = memory.size;
         if (memory.space == Space::buffer || memory.space == Space::uniform) {
-            size = situation_.buffers.empty() ? 0 : std::min<size_t>(situation_.buffers[memory.slot].size, limits::buffer_bytes);
+            size = situation_.buffers.empty()
+                       ? 0
+                       : std::min<size_t>(situation_.buffers[memory.slot].size, limits::buffer_bytes);
         }
         const Interval index = ranges_[inst.args[0]];
         if (memory.space == Space::raw || !index.not_negative()) return;
-        if ((static_cast<uint64_t>(index.high) * inst.scale()) + inst.offset() + inst.bytes > static_cast<uint64_t>(size)) return;
+        if ((static_cast<uint64_t>(index.high) * inst.scale()) + inst.offset() + inst.bytes >
+            static_cast<uint64_t>(size))
+            return;
         facts_[v] = {Kind::in_bounds};
-        if (memory.space != Space::constants || !p_.is_constant(inst.args[0], 0) || inst.type != Type::i32 || inst.bytes != 4) return;
+        if (memory.space != Space::constants || !p_.is_constant(inst.args[0], 0) || inst.type != Type::i32 ||
+            inst.bytes != 4)
+            return;
         for (const auto& [offset, value] : situation_.constants) {
             if (offset == inst.offset()) ranges_[v] = Interval::exactly(static_cast<int32_t>(value));
         }
@@ -218,10 +226,12 @@ private:
         const Box& items = situation_.items;
         switch (inst.op) {
         case Op::global_id: return {items.begin[axis], items.end[axis] - 1};
-        case Op::group_id: return {items.begin[axis] / p_.group_size[axis], (items.end[axis] - 1) / p_.group_size[axis]};
+        case Op::group_id:
+            return {items.begin[axis] / p_.group_size[axis], (items.end[axis] - 1) / p_.group_size[axis]};
         case Op::local_id: return {0, p_.group_size[axis] - 1};
         case Op::local_index: return {0, p_.group_items() - 1};
-        case Op::group_count: return situation_.groups[axis] != 0 ? Interval::exactly(situation_.groups[axis]) : Interval{1, INT32_MAX};
+        case Op::group_count:
+            return situation_.groups[axis] != 0 ? Interval::exactly(situation_.groups[axis]) : Interval{1, INT32_MAX};
         case Op::buffer_size: return {0, INT32_MAX};
         case Op::select: return !x.is_single() ? y.joined(z) : x.low != 0 ? y : z;
         default: {
@@ -237,7 +247,8 @@ private:
         const Interval quotient = apply(Op::udiv, x, y);
         if (op == Op::urem || op == Op::srem) {
             if (quotient.high == 0) return {Kind::first};
-            if (quotient.is_single() && y.is_single()) return {Kind::first_plus, static_cast<int32_t>(-quotient.low * y.low)};
+            if (quotient.is_single() && y.is_single())
+                return {Kind::first_plus, static_cast<int32_t>(-quotient.low * y.low)};
         } else if (quotient.high == 0) {
             return {Kind::constant, 0};
         }
@@ -248,17 +259,24 @@ private:
     Fact fact_of(Value v) const {
         const Inst& inst = p_[v];
         const Interval x = ranges_[inst.args[0]], y = ranges_[inst.args[1]];
-        if (is_comparison(inst.op) && ranges_[v].is_single()) return {Kind::constant, static_cast<int32_t>(ranges_[v].low)};
+        if (is_comparison(inst.op) && ranges_[v].is_single())
+            return {Kind::constant, static_cast<int32_t>(ranges_[v].low)};
         if (inst.type != Type::i32) return {};
         const auto holds = [](Op op, Interval a, Interval b) { return apply(op, a, b).low == 1; };
         switch (inst.op) {
-        case Op::smin: case Op::smax: case Op::umin: case Op::umax: {
+        case Op::smin:
+        case Op::smax:
+        case Op::umin:
+        case Op::umax: {
             const Op order = inst.op == Op::smin || inst.op == Op::smax ? Op::sle : Op::ule;
             const bool least = inst.op == Op::smin || inst.op == Op::umin;
             if (least ? holds(order, x, y) : holds(order, y, x)) return {Kind::first};
             return (least ? holds(order, y, x) : holds(order, x, y)) ? Fact{Kind::second} : Fact{};
         }
-        case Op::udiv: case Op::sdiv: case Op::urem: case Op::srem: return division_fact(inst.op, x, y);
+        case Op::udiv:
+        case Op::sdiv:
+        case Op::urem:
+        case Op::srem: return division_fact(inst.op, x, y);
         case Op::ashr: return x.not_negative() ? Fact{Kind::not_negative} : Fact{};
         case Op::and_: {
             const bool low_bits = y.is_single() && (y.low & (y.low + 1)) == 0;
@@ -284,7 +302,8 @@ bool implies(const Facts& found, const Facts& assumed) {
     for (size_t v = 0; v < found.size(); ++v) {
         const Kind have = found[v].kind, need = assumed[v].kind;
         // Code that was thought unreachable is compiled on no assumption.
-        if (need == Kind::none || need == Kind::unreachable || have == Kind::unreachable || found[v] == assumed[v]) continue;
+        if (need == Kind::none || need == Kind::unreachable || have == Kind::unreachable || found[v] == assumed[v])
+            continue;
         // Every fact about a division includes that its operands aren't negative.
         if (need != Kind::not_negative || have == Kind::none) return false;
     }

@@ -101,7 +101,8 @@ std::vector<uint8_t> choose_loops(const Program& p, uint32_t budget) {
         if (p[v].op != Op::loop || p.repeat(v) == 0 || p.contains(v, last_chosen)) continue;
         const Contents contents = inspect(p, v);
         const uint32_t allowed = contents.gains_more ? 4 * budget : contents.has_loop ? 0 : budget;
-        const uint32_t count = simulator.count_trips(v, std::clamp(allowed / (contents.size + 1) + 1, 2U, most_trips + 1));
+        const uint32_t count =
+            simulator.count_trips(v, std::clamp(allowed / (contents.size + 1) + 1, 2U, most_trips + 1));
         if (count == 0) continue;
         trips.resize(p.size());
         trips[v] = static_cast<uint8_t>(count);

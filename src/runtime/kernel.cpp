@@ -48,8 +48,12 @@ void run_tile(const Plan& plan, const std::byte* arguments, Box tile) {
 
 struct Kernel::State {
     State(Module module, CompileOptions compile_options)
-        : interface(std::move(module.interface)), options(std::move(compile_options)), pipeline(options),
-          group_size(module.program.group_size), constant_bytes(frame::constant_bytes(module.program)), slots(count_slots(module.program)) {
+        : interface(std::move(module.interface)),
+          options(std::move(compile_options)),
+          pipeline(options),
+          group_size(module.program.group_size),
+          constant_bytes(frame::constant_bytes(module.program)),
+          slots(count_slots(module.program)) {
         const auto start = Clock::now();
         const DefaultFloatingPoint scope;
         Program& program = module.program;
@@ -66,12 +70,14 @@ struct Kernel::State {
 
     void check(const Launch& launch) const {
         if (launch.buffers.size() < slots) {
-            throw Error(fmt::format("the kernel needs {} buffers, and the launch has {}", slots, launch.buffers.size()));
+            throw Error(
+                fmt::format("the kernel needs {} buffers, and the launch has {}", slots, launch.buffers.size()));
         }
         for (unsigned axis = 0; axis < 3; ++axis) {
             const uint64_t items = (uint64_t{launch.first_group[axis]} + launch.groups[axis]) * group_size[axis];
             if (items > limits::grid_items) {
-                throw Error(fmt::format("the launch reaches {} work-items along {}; the limit is {}", items, "xyz"[axis], limits::grid_items));
+                throw Error(fmt::format("the launch reaches {} work-items along {}; the limit is {}", items,
+                                        "xyz"[axis], limits::grid_items));
             }
         }
     }
@@ -79,9 +85,11 @@ struct Kernel::State {
     void write_arguments(const Launch& launch, std::vector<std::byte>& bytes) const {
         bytes.assign(frame::slot_offset(constant_bytes, slots), std::byte{});
         std::memcpy(bytes.data(), &launch.groups, sizeof launch.groups);
-        std::copy_n(launch.constants.begin(), std::min<size_t>(launch.constants.size(), constant_bytes), bytes.begin() + sizeof(frame::Arguments));
+        std::copy_n(launch.constants.begin(), std::min<size_t>(launch.constants.size(), constant_bytes),
+                    bytes.begin() + sizeof(frame::Arguments));
         for (uint32_t i = 0; i < slots; ++i) {
-            const frame::Slot slot{launch.buffers[i].data, static_cast<uint32_t>(std::min<size_t>(launch.buffers[i].size, limits::buffer_bytes))};
+            const frame::Slot slot{launch.buffers[i].data, static_cast<uint32_t>(std::min<size_t>(
+                                                               launch.buffers[i].size, limits::buffer_bytes))};
             std::memcpy(&bytes[frame::slot_offset(constant_bytes, i)], &slot, sizeof slot);
         }
     }
@@ -95,11 +103,13 @@ struct Kernel::State {
         Plan plan = routines.plan(launch, memory.key);
         if (plan.box.empty()) plan.box = {};
         const Gang& gang = (plan.box.empty() ? plan.border : plan.interior)->gang;
-        const Tiles tiles(whole, plan.box.empty() ? whole : plan.box, gang.spans_groups ? Extent{gang.length(0), gang.length(1), gang.length(2)} : Extent{1, 1, 1},
+        const Tiles tiles(whole, plan.box.empty() ? whole : plan.box,
+                          gang.spans_groups ? Extent{gang.length(0), gang.length(1), gang.length(2)} : Extent{1, 1, 1},
                           plan.ns_per_unit * whole.volume());
         const auto start = Clock::now();
         const unsigned threads = tiles.run([&plan, arguments](const Box& tile) { run_tile(plan, arguments, tile); });
-        routines.record(memory.key, plan, whole, threads * std::chrono::duration<double, std::nano>(Clock::now() - start).count());
+        routines.record(memory.key, plan, whole,
+                        threads * std::chrono::duration<double, std::nano>(Clock::now() - start).count());
     }
 
     void run_interpreted(const Interpreter& program, const Launch& launch) const {
@@ -107,7 +117,9 @@ struct Kernel::State {
         Box groups{.begin = launch.first_group};
         for (unsigned axis = 0; axis < 3; ++axis) groups.end[axis] = groups.begin[axis] + launch.groups[axis];
         const double items = groups.volume() * group_size[0] * group_size[1] * group_size[2];
-        Tiles(groups, groups, {1, 1, 1}, items * interpreted_size * ns_per_instruction).run([&](const Box& tile) { program.run(launch, tile); });
+        Tiles(groups, groups, {1, 1, 1}, items * interpreted_size * ns_per_instruction).run([&](const Box& tile) {
+            program.run(launch, tile);
+        });
     }
 
     const Interface interface;
@@ -121,7 +133,8 @@ struct Kernel::State {
     std::optional<Interpreter> interpreter;
 };
 
-Kernel::Kernel(Module module, const CompileOptions& options) : state_(std::make_unique<State>(std::move(module), options)) {}
+Kernel::Kernel(Module module, const CompileOptions& options)
+    : state_(std::make_unique<State>(std::move(module), options)) {}
 
 Kernel::~Kernel() = default;
 

@@ -22,8 +22,13 @@ struct ScratchMemory {
 }  // namespace
 
 Routine::Routine(MachineCode code, std::string_view name)
-    : gang(code.gang), stats(code.stats), executable_(code.encoded.bytes, name), size_(code.encoded.bytes.size()),
-      tables_(std::move(code.tables)), spill_bytes_(code.encoded.spill_bytes), scratch_bytes_(code.scratch_bytes) {}
+    : gang(code.gang),
+      stats(code.stats),
+      executable_(code.encoded.bytes, name),
+      size_(code.encoded.bytes.size()),
+      tables_(std::move(code.tables)),
+      spill_bytes_(code.encoded.spill_bytes),
+      scratch_bytes_(code.scratch_bytes) {}
 
 void Routine::run(const std::byte* arguments, const Box& box) const {
     thread_local ScratchMemory memory;

@@ -19,7 +19,9 @@ constexpr double planning_share = 0.1;  // of the price of a compile
 class Stopwatch {
 public:
     explicit Stopwatch(double& total_ms) : total_ms_(total_ms) {}
-    ~Stopwatch() { total_ms_ += std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_).count(); }
+    ~Stopwatch() {
+        total_ms_ += std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_).count();
+    }
     Stopwatch(const Stopwatch&) = delete;
     Stopwatch& operator=(const Stopwatch&) = delete;
 
@@ -39,9 +41,11 @@ double guess_ns_per_item(const Program& p, unsigned lanes) {
     return 0.2 * (total + 4) / lanes;
 }
 
-MachineCode compile_baseline(const Program& prepared, bool spans_groups, const Pipeline& pipeline, const CompileOptions& options) {
+MachineCode compile_baseline(const Program& prepared, bool spans_groups, const Pipeline& pipeline,
+                             const CompileOptions& options) {
     // When it is all that will ever run, it gets the optimisations that need no launch.
-    const bool is_final = options.specialise == Specialise::never, thorough = is_final && options.level >= Level::default_;
+    const bool is_final = options.specialise == Specialise::never,
+               thorough = is_final && options.level >= Level::default_;
     Program p = prepared;
     if (is_final) {
         pipeline.optimise(p);
@@ -54,8 +58,10 @@ MachineCode compile_baseline(const Program& prepared, bool spans_groups, const P
 uint32_t read_parameter(const Program& p, const Inst& load, const Launch& launch) {
     const Memory& memory = p.memories[load.memory];
     const bool is_bound = memory.space != Space::constants;
-    const auto* data = is_bound ? static_cast<const std::byte*>(launch.buffers[memory.slot].data) : launch.constants.data();
-    const size_t size = is_bound ? std::min<size_t>(launch.buffers[memory.slot].size, limits::buffer_bytes) : memory.size;
+    const auto* data =
+        is_bound ? static_cast<const std::byte*>(launch.buffers[memory.slot].data) : launch.constants.data();
+    const size_t size =
+        is_bound ? std::min<size_t>(launch.buffers[memory.slot].size, limits::buffer_bytes) : memory.size;
     uint32_t value = 0;
     if (size_t{load.offset()} + 4 <= size) std::memcpy(&value, data + load.offset(), 4);
     return value;
@@ -73,7 +79,8 @@ Box probe_of(Box box) {
 
 Box whole_gangs_in(Box box, const Gang& gang) {
     for (unsigned axis = 0; axis < 3 && gang.spans_groups; ++axis) {
-        const uint32_t aligned = std::min((box.begin[axis] + gang.lanes[axis] - 1) & (0 - gang.lanes[axis]), box.end[axis]);
+        const uint32_t aligned =
+            std::min((box.begin[axis] + gang.lanes[axis] - 1) & (0 - gang.lanes[axis]), box.end[axis]);
         box.begin[axis] = aligned;
         box.end[axis] -= box.length(axis) % gang.length(axis);
     }
@@ -82,11 +89,17 @@ Box whole_gangs_in(Box box, const Gang& gang) {
 
 }  // namespace
 
-Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, const CompileOptions& options, std::string name)
-    : prepared_(std::move(prepared)), spans_groups_(spans_groups), pipeline_(pipeline), options_(options), name_(std::move(name)),
+Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, const CompileOptions& options,
+                         std::string name)
+    : prepared_(std::move(prepared)),
+      spans_groups_(spans_groups),
+      pipeline_(pipeline),
+      options_(options),
+      name_(std::move(name)),
       baseline_(compile_baseline(prepared_, spans_groups, pipeline, options), name_),
       compile_ns_(100e3 + (2e3 * prepared_.size())),
-      baseline_ns_per_unit_(guess_ns_per_item(prepared_, pipeline.target()->machine.lanes) * (spans_groups ? 1 : prepared_.group_items())) {
+      baseline_ns_per_unit_(guess_ns_per_item(prepared_, pipeline.target()->machine.lanes) *
+                            (spans_groups ? 1 : prepared_.group_items())) {
     std::vector<bool> written(prepared_.memories.size());
     for (const Inst& inst : prepared_.insts) {
         if (is_access(inst.op) && inst.op != Op::load) written[inst.memory] = true;
@@ -94,7 +107,8 @@ Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pi
     for (size_t i = 0; i < written.size(); ++i) {
         const Memory& memory = prepared_.memories[i];
         has_raw_pointers_ |= memory.space == Space::raw;
-        if (memory.space == Space::buffer || memory.space == Space::uniform) slots_.push_back({memory.slot, written[i], !memory.may_overlap()});
+        if (memory.space == Space::buffer || memory.space == Space::uniform)
+            slots_.push_back({memory.slot, written[i], !memory.may_overlap()});
     }
     parameters_ = find_parameters(prepared_);
 }
@@ -140,7 +154,8 @@ void Specialiser::make_key(const Launch& launch, Key& key) const {
     for (const Value load : parameters_) key.push_back(read_parameter(prepared_, prepared_[load], launch));
     key.insert(key.end(), launch.groups.begin(), launch.groups.end());
     key.insert(key.end(), launch.first_group.begin(), launch.first_group.end());
-    for (const SlotUse& use : slots_) key.push_back(std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes));
+    for (const SlotUse& use : slots_)
+        key.push_back(std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes));
 }
 
 // Compiling once the slow code has cost as much as a compile never loses more than half.
@@ -182,12 +197,15 @@ Facts Specialiser::facts_in(const Specialisation& specialisation, const Launch& 
     std::vector<std::pair<uint32_t, uint32_t>> constants;
     for (const Value load : parameters_) {
         const Inst& inst = prepared_[load];
-        if (prepared_.memories[inst.memory].space == Space::constants) constants.emplace_back(inst.offset(), read_parameter(prepared_, inst, launch));
+        if (prepared_.memories[inst.memory].space == Space::constants)
+            constants.emplace_back(inst.offset(), read_parameter(prepared_, inst, launch));
     }
-    return find_facts(specialisation.program, {.items = box, .groups = launch.groups, .buffers = launch.buffers, .constants = constants});
+    return find_facts(specialisation.program,
+                      {.items = box, .groups = launch.groups, .buffers = launch.buffers, .constants = constants});
 }
 
-const Specialiser::Variant* Specialiser::find_variant(Specialisation& specialisation, const Launch& launch, const Box& box, bool is_border, bool may_compile) {
+const Specialiser::Variant* Specialiser::find_variant(Specialisation& specialisation, const Launch& launch,
+                                                      const Box& box, bool is_border, bool may_compile) {
     Facts facts = facts_in(specialisation, launch, box);
     const Box whole = whole_box(launch);
     size_t rivals = 0;
@@ -210,13 +228,17 @@ const Specialiser::Variant* Specialiser::find_variant(Specialisation& specialisa
                               .items = {whole.length(0), whole.length(1), whole.length(2)}};
     owed_ns_ = 0;
     MachineCode code = pipeline_.generate(std::move(p), request, !is_border);
-    return &specialisation.variants.emplace_back(std::move(facts), is_border, std::move(code), name_ + (is_border ? ".border" : ".interior"));
+    return &specialisation.variants.emplace_back(std::move(facts), is_border, std::move(code),
+                                                 name_ + (is_border ? ".border" : ".interior"));
 }
 
 // Moves each side of the box out as far as the variant's facts hold.
-Box Specialiser::grow(const Specialisation& specialisation, const Variant& variant, const Launch& launch, Box box) const {
+Box Specialiser::grow(const Specialisation& specialisation, const Variant& variant, const Launch& launch,
+                      Box box) const {
     const Box whole = whole_box(launch);
-    const auto holds = [&](const Box& candidate) { return implies(facts_in(specialisation, launch, candidate), variant.assumed); };
+    const auto holds = [&](const Box& candidate) {
+        return implies(facts_in(specialisation, launch, candidate), variant.assumed);
+    };
     if (holds(whole)) return whole;
     for (unsigned axis = 0; axis < 3; ++axis) {
         for (const bool upper : {false, true}) {
@@ -225,7 +247,8 @@ Box Specialiser::grow(const Specialisation& specialisation, const Variant& varia
             const uint32_t edge = (upper ? whole.end : whole.begin)[axis];
             // Bisects on the margin left outside, trying the thin ones first.
             uint32_t enough = upper ? edge - side : side - edge;
-            for (uint32_t too_thin = 0, margin = 0; too_thin < enough; margin = std::min((too_thin + enough) / 2, 4 * too_thin)) {
+            for (uint32_t too_thin = 0, margin = 0; too_thin < enough;
+                 margin = std::min((too_thin + enough) / 2, 4 * too_thin)) {
                 side = upper ? edge - margin : edge + margin;
                 if (holds(trial)) {
                     enough = margin;
@@ -242,7 +265,8 @@ Box Specialiser::grow(const Specialisation& specialisation, const Variant& varia
 
 Specialiser::Remembered Specialiser::make_plan(const Launch& launch, const Key& key, bool may_compile) {
     const Stopwatch stopwatch(compile_ms_);
-    Remembered made{key, {.border = &baseline_, .ns_per_unit = baseline_ns_per_unit_}, find_specialisation(key, may_compile)};
+    Remembered made{
+        key, {.border = &baseline_, .ns_per_unit = baseline_ns_per_unit_}, find_specialisation(key, may_compile)};
     if (made.specialisation == nullptr) return made;
     const Box probe = probe_of(whole_box(launch));
     const Variant* variant = find_variant(*made.specialisation, launch, probe, false, may_compile);
@@ -255,7 +279,9 @@ Specialiser::Remembered Specialiser::make_plan(const Launch& launch, const Key& 
 void Specialiser::improve_border(Remembered& remembered, const Launch& launch) {
     const Box whole = whole_box(launch);
     const double outside = whole.volume() - remembered.plan.box.volume();
-    if (outside == 0 || remembered.plan.border != &baseline_ || !can_afford(outside * baseline_ns_per_unit_, compile_ns_)) return;
+    if (outside == 0 || remembered.plan.border != &baseline_ ||
+        !can_afford(outside * baseline_ns_per_unit_, compile_ns_))
+        return;
     const Stopwatch stopwatch(compile_ms_);
     remembered.plan.border = &find_variant(*remembered.specialisation, launch, whole, true, true)->routine;
 }
@@ -274,7 +300,8 @@ Plan Specialiser::plan(const Launch& launch, Key& key) {
         const bool in_doubt = !measured_ && launch.groups != Extent{1, 1, 1} && prepared_.uses(Op::loop);
         const double expected_ns = units * baseline_ns_per_unit_ * (in_doubt ? 16 : 1);
         Remembered made{{}, {.border = &baseline_, .ns_per_unit = expected_ns / units}, nullptr};
-        if (specialises && can_afford(expected_ns, planning_share * compile_ns_)) made = make_plan(launch, key, can_afford(expected_ns, compile_ns_));
+        if (specialises && can_afford(expected_ns, planning_share * compile_ns_))
+            made = make_plan(launch, key, can_afford(expected_ns, compile_ns_));
         if (made.plan.interior == nullptr) return {.border = &baseline_, .ns_per_unit = expected_ns / units};
         if (plans_.size() == most_plans) plans_.pop_back();
         plans_.insert(plans_.begin(), std::move(made));
@@ -291,7 +318,8 @@ void Specialiser::record(const Key& key, const Plan& plan, const Box& whole, dou
     } else if (!plans_.empty() && plans_.front().key == key) {
         plans_.front().plan.ns_per_unit = ns / whole.volume();
     }
-    if (plan.border == &baseline_) owed_ns_ += std::min(ns, (whole.volume() - plan.box.volume()) * baseline_ns_per_unit_);
+    if (plan.border == &baseline_)
+        owed_ns_ += std::min(ns, (whole.volume() - plan.box.volume()) * baseline_ns_per_unit_);
 }
 
 }  // namespace heddle

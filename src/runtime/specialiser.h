@@ -23,7 +23,8 @@ struct Plan {
 // Any number of threads may use it at once. Routines live as long as it does, and their number is capped.
 class Specialiser {
 public:
-    Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, const CompileOptions& options, std::string name);
+    Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, const CompileOptions& options,
+                std::string name);
 
     // The box of a launch, in the units that its routines count.
     Box whole_box(const Launch& launch) const;
@@ -63,7 +64,8 @@ private:
     bool can_afford(double expected_ns, double price_ns) const;
     Specialisation* find_specialisation(const Key& key, bool may_compile);
     Facts facts_in(const Specialisation& specialisation, const Launch& launch, Box box) const;
-    const Variant* find_variant(Specialisation& specialisation, const Launch& launch, const Box& box, bool is_border, bool may_compile);
+    const Variant* find_variant(Specialisation& specialisation, const Launch& launch, const Box& box, bool is_border,
+                                bool may_compile);
     Box grow(const Specialisation& specialisation, const Variant& variant, const Launch& launch, Box box) const;
     Remembered make_plan(const Launch& launch, const Key& key, bool may_compile);
     void improve_border(Remembered& remembered, const Launch& launch);

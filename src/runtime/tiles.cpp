@@ -14,9 +14,11 @@ constexpr double most_tiles_per_thread = 48;
 
 }  // namespace
 
-Tiles::Tiles(const Box& whole, const Box& inner, const Extent& step, double expected_ns) : whole_(whole), inner_(inner), step_(step) {
+Tiles::Tiles(const Box& whole, const Box& inner, const Extent& step, double expected_ns)
+    : whole_(whole), inner_(inner), step_(step) {
     if (expected_ns < shortest_shared_ns || settings().threads == 1) return;
-    auto wanted = static_cast<uint32_t>(std::min(expected_ns / shortest_tile_ns, most_tiles_per_thread * settings().threads));
+    auto wanted =
+        static_cast<uint32_t>(std::min(expected_ns / shortest_tile_ns, most_tiles_per_thread * settings().threads));
     for (unsigned axis = 3; axis-- > 0;) {
         counts_[axis] = std::clamp(inner.length(axis) / step[axis], 1U, wanted);
         wanted /= counts_[axis];

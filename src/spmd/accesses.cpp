@@ -18,8 +18,12 @@ unsigned halves(Type type) { return bit_width(type) == 64 ? 2 : 1; }
 }  // namespace
 
 AccessBuilder::AccessBuilder(PartBuilder& parts, const Program& source, bool thorough)
-    : parts_(parts), b(parts.b), thorough_(thorough), constant_bytes_(frame::constant_bytes(source)),
-      arguments_(b.add_memory({.space = Space::constants})), scratch_(b.add_memory({.space = Space::shared})),
+    : parts_(parts),
+      b(parts.b),
+      thorough_(thorough),
+      constant_bytes_(frame::constant_bytes(source)),
+      arguments_(b.add_memory({.space = Space::constants})),
+      scratch_(b.add_memory({.space = Space::shared})),
       offsets_(source.memories.size()) {
     std::vector<bool> placed(source.memories.size());
     // A register's worth of room around each shared array lets a vector overhang it.
@@ -68,7 +72,9 @@ AccessBuilder::Place AccessBuilder::origin(MemoryId id) {
     switch (b.memory(id).space) {
     case Space::shared: return {.memory = id, .base = pointer(1), .displacement = offsets_[id]};
     case Space::constants: return {.memory = id, .base = pointer(0), .displacement = sizeof(frame::Arguments)};
-    case Space::table: return {.memory = id, .base = b.constant(Type::i64, reinterpret_cast<uintptr_t>(tables_.data()) + offsets_[id])};
+    case Space::table:
+        return {.memory = id,
+                .base = b.constant(Type::i64, reinterpret_cast<uintptr_t>(tables_.data()) + offsets_[id])};
     default: return {.memory = id, .base = argument(frame::slot_offset(constant_bytes_, b.memory(id).slot), Type::i64)};
     }
 }
@@ -121,7 +127,8 @@ Part AccessBuilder::checked_mask(const Access& access) {
     return parts_.apply(Op::and_, Type::b1, access.mask, parts_.apply(Op::ult, Type::i32, access.index, limit));
 }
 
-Value AccessBuilder::machine_access(Op op, Type type, unsigned bytes, const Place& place, Value third, Value value, uint8_t flags) {
+Value AccessBuilder::machine_access(Op op, Type type, unsigned bytes, const Place& place, Value third, Value value,
+                                    uint8_t flags) {
     return b.append({.op = op,
                      .type = type,
                      .flags = flags,
@@ -177,12 +184,14 @@ void AccessBuilder::write_masked(const Place& place, unsigned bytes, Value mask,
 }
 
 // A branch between two ways to do the same accesses.
-std::vector<Part> AccessBuilder::choose(Value condition, std::span<const Access> accesses, const Emitter& fast, const Emitter& slow) {
+std::vector<Part> AccessBuilder::choose(Value condition, std::span<const Access> accesses, const Emitter& fast,
+                                        const Emitter& slow) {
     if (b.program().is_constant(condition)) return b.program().is_true(condition) ? fast() : slow();
     const auto flatten = [&](const std::vector<Part>& results) {
         std::vector<Value> values;
         for (size_t i = 0; i < accesses.size() && accesses[i].inst.type != Type::none; ++i) {
-            for (unsigned half = 0; half < halves(accesses[i].type); ++half) values.push_back(parts_.vector(results[i], accesses[i].type, half));
+            for (unsigned half = 0; half < halves(accesses[i].type); ++half)
+                values.push_back(parts_.vector(results[i], accesses[i].type, half));
         }
         return values;
     };
@@ -205,7 +214,8 @@ Part AccessBuilder::move_contiguous(const Access& access, const Part& mask) {
         const Place at = place + (int64_t{half} * 4 * parts_.width);
         const Value lanes = register_mask(mask, access.type, half);
         if (inst.op == Op::load) {
-            loaded[half] = machine_access(Op::read, vector_of(access.type), inst.bytes, at, lanes, 0, inst.flags & flag::volatile_);
+            loaded[half] = machine_access(Op::read, vector_of(access.type), inst.bytes, at, lanes, 0,
+                                          inst.flags & flag::volatile_);
         } else {
             write_masked(at, inst.bytes, lanes, parts_.vector(access.value, access.type, half));
         }
@@ -228,12 +238,15 @@ Part AccessBuilder::gather(const Access& access) {
     const Part mask = checked_mask(access);
     Place place = place_of(inst, 0, 0);
     place.scale = is_hardware_scale(inst.scale()) ? inst.scale() : 1;
-    const Value indices = parts_.vector(parts_.apply(Op::mul, Type::i32, access.index, {.offset = inst.scale() / place.scale}), Type::i32);
+    const Value indices = parts_.vector(
+        parts_.apply(Op::mul, Type::i32, access.index, {.offset = inst.scale() / place.scale}), Type::i32);
     std::array<Value, 2> loaded{};
     for (unsigned half = 0; half < halves(access.type); ++half) {
-        place.index = half == 0 ? indices : b.append({.op = Op::half_of, .type = Type::vi32, .args = {indices}, .imm = 1});
+        place.index =
+            half == 0 ? indices : b.append({.op = Op::half_of, .type = Type::vi32, .args = {indices}, .imm = 1});
         const Value lanes = register_mask(mask, access.type, half);
-        loaded[half] = machine_access(Op::gather, vector_of(access.type), inst.bytes, place, lanes, 0, inst.flags & flag::volatile_);
+        loaded[half] = machine_access(Op::gather, vector_of(access.type), inst.bytes, place, lanes, 0,
+                                      inst.flags & flag::volatile_);
     }
     return {.value = loaded[0], .upper = loaded[1]};
 }

@@ -61,12 +61,14 @@ private:
     Place place_of(const Inst& inst, Value root, uint32_t addend);
     Value index_limit(const Inst& inst, uint64_t reach);
     Part checked_mask(const Access& access);
-    Value machine_access(Op op, Type type, unsigned bytes, const Place& place, Value third, Value value, uint8_t flags = 0);
+    Value machine_access(Op op, Type type, unsigned bytes, const Place& place, Value third, Value value,
+                         uint8_t flags = 0);
     Place safe_place(const Access& access, size_t otherwise);
     bool is_contiguous(const Access& access) const;
     Value register_mask(const Part& mask, Type type, unsigned half);
     void write_masked(const Place& place, unsigned bytes, Value mask, Value value);
-    std::vector<Part> choose(Value condition, std::span<const Access> accesses, const Emitter& fast, const Emitter& slow);
+    std::vector<Part> choose(Value condition, std::span<const Access> accesses, const Emitter& fast,
+                             const Emitter& slow);
     Part move_contiguous(const Access& access, const Part& mask);
     Part contiguous(const Access& access);
     Part gather(const Access& access);

@@ -10,9 +10,11 @@ namespace {
 
 uint64_t identity(Op op, Type type) {
     switch (op) {
-    case Op::and_: case Op::umin: return all_ones(type);
+    case Op::and_:
+    case Op::umin: return all_ones(type);
     case Op::smin: return sign_bit(type) - 1;
-    case Op::smax: case Op::fadd: return sign_bit(type);
+    case Op::smax:
+    case Op::fadd: return sign_bit(type);
     default: return 0;
     }
 }
@@ -25,8 +27,11 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
     const Part mask = checked_mask(access);
     const bool gives = access.inst.type != Type::none;
     const std::array<Part, 4> parts{access.index, access.value, access.expected, {.value = b.constant(access.type, 0)}};
-    const std::array<Type, 4> types{space(access) == Space::raw ? Type::i64 : Type::i32, access.type, access.type, access.type};
-    const auto cells = [&](unsigned which) { return scratch(offsetof(frame::Scratch, lanes) + (which * sizeof(frame::Scratch::lanes[0]))); };
+    const std::array<Type, 4> types{space(access) == Space::raw ? Type::i64 : Type::i32, access.type, access.type,
+                                    access.type};
+    const auto cells = [&](unsigned which) {
+        return scratch(offsetof(frame::Scratch, lanes) + (which * sizeof(frame::Scratch::lanes[0])));
+    };
     const auto cell = [&](unsigned which, Value lane) {
         Place place = cells(which);
         if (b.program().is_constant(lane)) return place + static_cast<int64_t>(b[lane].imm * byte_width(types[which]));
@@ -38,7 +43,8 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
         if (which == 3 ? !gives || PartBuilder::is_true(mask) : parts_.is_uniform(parts[which])) continue;
         for (unsigned half = 0; half < byte_width(types[which]) / 4; ++half) {
             const Value lanes = parts_.vector(parts[which], types[which], half);
-            machine_access(Op::write, Type::none, byte_width(types[which]), cells(which) + (int64_t{half} * 4 * width), 0, lanes);
+            machine_access(Op::write, Type::none, byte_width(types[which]), cells(which) + (int64_t{half} * 4 * width),
+                           0, lanes);
         }
     }
     const auto operand = [&](unsigned which, Value lane) {
@@ -47,8 +53,9 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
     };
     const auto run = [&](Value lane) {
         const bool known = b.program().is_constant(lane) && types[0] == Type::i32 && !parts_.is_varying(access.index);
-        const Place place = known ? place_of(access.inst, access.index.value, parts_.constants_of(access.index)[b[lane].imm])
-                                  : place_of(access.inst, operand(0, lane), 0);
+        const Place place =
+            known ? place_of(access.inst, access.index.value, parts_.constants_of(access.index)[b[lane].imm])
+                  : place_of(access.inst, operand(0, lane), 0);
         const Value value = operand(1, lane);
         const Value result = body(place, value, operand(2, lane));
         if (gives) machine_access(Op::write, Type::none, byte_width(access.type), cell(3, lane), 0, result);
@@ -69,7 +76,8 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
     b.end({&rest, 1});
     b.end();
     const auto result = [&](unsigned half) {
-        return machine_access(Op::read, vector_of(access.type), byte_width(access.type), cells(3) + (int64_t{half} * 4 * width), 0, 0);
+        return machine_access(Op::read, vector_of(access.type), byte_width(access.type),
+                              cells(3) + (int64_t{half} * 4 * width), 0, 0);
     };
     return gives ? Part{.value = result(0), .upper = byte_width(access.type) == 8 ? result(1) : 0} : Part{};
 }
@@ -77,7 +85,8 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
 Part AccessBuilder::move_by_lane(const Access& access) {
     const Inst& inst = access.inst;
     return by_lane(access, [&](const Place& place, Value value, Value /*expected*/) {
-        if (inst.op == Op::load) return machine_access(Op::read, access.type, inst.bytes, place, 0, 0, inst.flags & flag::volatile_);
+        if (inst.op == Op::load)
+            return machine_access(Op::read, access.type, inst.bytes, place, 0, 0, inst.flags & flag::volatile_);
         return machine_access(Op::write, Type::none, inst.bytes, place, 0, value);
     });
 }
@@ -87,7 +96,9 @@ Value AccessBuilder::update(const Access& access, const Place& place, Value valu
     const Op op = access.inst.op;
     const unsigned bytes = access.inst.bytes;
     const Type bits = int_type(8 * bytes);
-    const auto cast = [&](Type to, Value v) { return parts_.scalar(parts_.apply({.op = Op::bitcast, .type = to}, b.type(v), {parts_.of(v)}), to); };
+    const auto cast = [&](Type to, Value v) {
+        return parts_.scalar(parts_.apply({.op = Op::bitcast, .type = to}, b.type(v), {parts_.of(v)}), to);
+    };
     const auto updated = [&](Value old) {
         if (op == Op::atomic_cas) return b.select(b.op(Op::eq, old, expected), value, old);
         return op == Op::atomic_swap ? value : b.op(atomic_operation(op), old, value);
@@ -114,7 +125,8 @@ Value AccessBuilder::reduce(Op op, Type type, Part part) {
         Lanes sources{};
         for (unsigned l = 0; l < parts_.width; ++l) sources[l] = l ^ distance;
         const bool across = byte_width(type) == 8 && distance == parts_.width / 2 && parts_.is_varying(part);
-        part = parts_.apply(op, type, part, across ? Part{part.upper, part.value} : parts_.permute(part, type, sources));
+        part =
+            parts_.apply(op, type, part, across ? Part{part.upper, part.value} : parts_.permute(part, type, sources));
     }
     return b.convert(Op::first_lane, type, parts_.vector(part, type));
 }
@@ -133,20 +145,23 @@ std::vector<Part> AccessBuilder::combine_atomics(std::span<const Access> accesse
         const Part mask = checked_mask(access);
         anyone = parts_.apply(Op::or_, Type::b1, anyone, mask);
         if (result_is_used) {
-            results.push_back(by_lane(access, [&](const Place&, Value value, Value) { return update(access, running, value, 0, false); }));
+            results.push_back(by_lane(
+                access, [&](const Place&, Value value, Value) { return update(access, running, value, 0, false); }));
         } else {
             combined = parts_.apply(op, type, combined, parts_.select(type, mask, access.value, parts_.of(neutral)));
         }
     }
     b.begin_if(parts_.any(anyone));
-    const Value total = result_is_used ? machine_access(Op::read, type, leader.inst.bytes, running, 0, 0) : reduce(op, type, combined);
+    const Value total =
+        result_is_used ? machine_access(Op::read, type, leader.inst.bytes, running, 0, 0) : reduce(op, type, combined);
     const Place place = place_of(leader.inst, leader.index.value, leader.index.offset);
     const Value found = update(leader, place, total, 0, space(leader) != Space::shared), nothing = b.constant(type, 0);
     b.begin_else({&found, 1});
     const Values old = b.end({&nothing, 1});
     const Part before = parts_.of(old.empty() ? nothing : old[0]);
     for (size_t i = 0; i < results.size(); ++i) {
-        results[i] = parts_.select(type, checked_mask(accesses[i]), parts_.apply(op, type, before, results[i]), parts_.of(nothing));
+        results[i] = parts_.select(type, checked_mask(accesses[i]), parts_.apply(op, type, before, results[i]),
+                                   parts_.of(nothing));
     }
     results.resize(accesses.size());
     return results;
@@ -154,8 +169,9 @@ std::vector<Part> AccessBuilder::combine_atomics(std::span<const Access> accesse
 
 std::vector<Part> AccessBuilder::atomic(std::span<const Access> accesses, bool result_is_used) {
     const Access& leader = accesses[0];
-    const bool one_place = parts_.is_uniform(leader.index) &&
-                           std::ranges::all_of(accesses, [&](const Access& access) { return access.index == leader.index; });
+    const bool one_place = parts_.is_uniform(leader.index) && std::ranges::all_of(accesses, [&](const Access& access) {
+                               return access.index == leader.index;
+                           });
     const bool combines = atomic_operation(leader.inst.op) != Op::nop && !(result_is_used && is_float(leader.type));
     if (one_place && combines && thorough_) return combine_atomics(accesses, result_is_used);
     std::vector<Part> results;

@@ -35,7 +35,9 @@ bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& wind
             const int64_t addend = static_cast<int32_t>(addends[i / words] - leader.index.offset);
             if (std::abs(addend) > 1 << 26) return false;
             if (on[i / words] != 0) least = std::min(least, addend);
-            bytes.push_back(on[i / words] != 0 ? (addend * access.inst.scale()) + access.inst.offset() + (4 * (i % words)) : INT64_MAX);
+            bytes.push_back(on[i / words] != 0
+                                ? (addend * access.inst.scale()) + access.inst.offset() + (4 * (i % words))
+                                : INT64_MAX);
         }
     }
     std::vector<int64_t> sorted = bytes;
@@ -52,7 +54,8 @@ bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& wind
         if (windows.starts.empty() || word >= windows.starts.back() + width) windows.starts.push_back(word);
     }
     windows.vectors.resize(bytes.size() / width);
-    for (size_t i = 0; i < bytes.size(); ++i) windows.vectors[i / width][i % width] = bytes[i] == INT64_MAX ? -1 : (bytes[i] - first) / 4;
+    for (size_t i = 0; i < bytes.size(); ++i)
+        windows.vectors[i / width][i % width] = bytes[i] == INT64_MAX ? -1 : (bytes[i] - first) / 4;
     return 2 * windows.starts.size() <= sorted.size() + 1;
 }
 
@@ -68,10 +71,12 @@ std::vector<Part> AccessBuilder::load_windows(std::span<const Access> accesses, 
     inst.imm = Inst::pair(0, inst.scale());
     const Place place = place_of(inst, accesses[0].index.value, windows.least_addend) + windows.first_byte;
     std::vector<Value> sources;
-    for (const int64_t start : windows.starts) sources.push_back(machine_access(Op::read, Type::vi32, 4, place + (4 * start), mask, 0));
+    for (const int64_t start : windows.starts)
+        sources.push_back(machine_access(Op::read, Type::vi32, 4, place + (4 * start), mask, 0));
     std::vector<Lanes> wanted(windows.vectors.size());
     for (size_t i = 0; i < wanted.size(); ++i) {
-        for (unsigned l = 0; l < width; ++l) wanted[i][l] = windows.vectors[i][l] < 0 ? unwanted : windows.element_at(windows.vectors[i][l], width);
+        for (unsigned l = 0; l < width; ++l)
+            wanted[i][l] = windows.vectors[i][l] < 0 ? unwanted : windows.element_at(windows.vectors[i][l], width);
     }
     const std::vector<Value> routed = route(b, width, sources, wanted);
     std::vector<Part> results;
@@ -95,7 +100,8 @@ void AccessBuilder::store_windows(std::span<const Access> accesses, const Window
     std::vector<Lanes> wanted(windows.starts.size(), nothing);
     for (uint32_t element = 0; element < sources.size() * width; ++element) {
         const int64_t word = windows.vectors[element / width][element % width];
-        if (word >= 0) wanted[windows.element_at(word, width) / width][windows.element_at(word, width) % width] = element;
+        if (word >= 0)
+            wanted[windows.element_at(word, width) / width][windows.element_at(word, width) % width] = element;
     }
     const std::vector<Value> routed = route(b, width, sources, wanted);
     Inst inst = accesses[0].inst;
@@ -113,7 +119,8 @@ std::vector<Part> AccessBuilder::move_neighbours(std::span<const Access> accesse
     const bool loads = leader.inst.op == Op::load;
     const Emitter one_by_one = [&] {
         std::vector<Part> results(accesses.size());
-        for (size_t i = 0; i < accesses.size(); ++i) loads ? void(results[i] = load_one(accesses[i])) : store_one(accesses[i]);
+        for (size_t i = 0; i < accesses.size(); ++i)
+            loads ? void(results[i] = load_one(accesses[i])) : store_one(accesses[i]);
         return results;
     };
     Windows windows;
@@ -123,7 +130,8 @@ std::vector<Part> AccessBuilder::move_neighbours(std::span<const Access> accesse
     const bool proved = std::ranges::none_of(accesses, [&](const Access& access) { return needs_check(access); });
     if (!proved || (loads && !known_mask)) {
         const Value least = parts_.scalar({.value = leader.index.value, .offset = windows.least_addend}, Type::i32);
-        allowed = b.op(Op::and_, allowed, b.op(Op::ult, least, index_limit(leader.inst, windows.first_byte + (4 * windows.words))));
+        allowed = b.op(Op::and_, allowed,
+                       b.op(Op::ult, least, index_limit(leader.inst, windows.first_byte + (4 * windows.words))));
     }
     const Emitter together = [&] {
         if (loads) return load_windows(accesses, windows);

@@ -71,7 +71,8 @@ public:
         const auto total = [&](const Tally& tally) {
             double sum = 0;
             for (unsigned axes = 0; axes < 8; ++axes) {
-                sum += tally[axes] * ((axes & 1) != 0 ? registers[0] : 1) * ((axes & 2) != 0 ? registers[1] : 1) * ((axes & 4) != 0 ? registers[2] : 1);
+                sum += tally[axes] * ((axes & 1) != 0 ? registers[0] : 1) * ((axes & 2) != 0 ? registers[1] : 1) *
+                       ((axes & 4) != 0 ? registers[2] : 1);
             }
             return sum;
         };
@@ -80,11 +81,13 @@ public:
         for (const Stretch& stretch : stretches_) {
             const double masks = total(stretch.masks), room = machine_.vector_registers - 2.0;
             const double vectors = total(stretch.vectors) + (machine_.mask_registers == 0 ? masks : 0);
-            const double spilled = (std::max(vectors - room, 0.0) / std::max(vectors, 1.0)) +
-                                   (machine_.mask_registers == 0 ? 0 : std::max(masks - machine_.mask_registers, 0.0) / 24);
+            const double spilled =
+                (std::max(vectors - room, 0.0) / std::max(vectors, 1.0)) +
+                (machine_.mask_registers == 0 ? 0 : std::max(masks - machine_.mask_registers, 0.0) / 24);
             const double busy = (total(stretch.work) + 3) * (1 + (1.5 * spilled)) / operations_per_cycle;
             // Lanes that have left a loop wait for the slowest, and more so in a long, thin gang.
-            const double waiting = stretch.diverges ? 1 + (0.08 * std::log2(count)) + (0.02 * std::log2(registers[0])) : 1;
+            const double waiting =
+                stretch.diverges ? 1 + (0.08 * std::log2(count)) + (0.02 * std::log2(registers[0])) : 1;
             cycles += stretch.weight * std::hypot(busy, stretch.latency) * waiting;
         }
         return cycles / count;
@@ -107,7 +110,8 @@ private:
     void find_shape(Value v) {
         const Inst& inst = p_[v];
         if (has(inst.op, property::list)) {
-            for (Value phi = p_.receiver(v); const Value operand : p_.operands(v)) merge(phi++, shape(operand), inst.op == Op::loop);
+            for (Value phi = p_.receiver(v); const Value operand : p_.operands(v))
+                merge(phi++, shape(operand), inst.op == Op::loop);
             return;
         }
         if (inst.op == Op::phi) return;
@@ -116,7 +120,8 @@ private:
             result.steps[inst.imm] = 1;
         } else if (inst.op == Op::local_index) {
             result.steps = {1, p_.group_size[0], int64_t{p_.group_size[0]} * p_.group_size[1]};
-        } else if (has(inst.op, property::varying) || (inst.op == Op::load && p_.memories[inst.memory].space == Space::private_)) {
+        } else if (has(inst.op, property::varying) ||
+                   (inst.op == Op::load && p_.memories[inst.memory].space == Space::private_)) {
             result.steps.fill(irregular);
         } else {
             for (unsigned axis = 0; axis < 3; ++axis) result.steps[axis] = step_of(v, axis);
@@ -125,7 +130,8 @@ private:
 
     int64_t step_of(Value v, unsigned axis) const {
         const Inst& inst = p_[v];
-        const int64_t x = shape(inst.args[0]).steps[axis], y = inst.op == Op::load ? 0 : shape(inst.args[1]).steps[axis];
+        const int64_t x = shape(inst.args[0]).steps[axis],
+                      y = inst.op == Op::load ? 0 : shape(inst.args[1]).steps[axis];
         if (inst.op == Op::any || (x == 0 && y == 0 && shape(inst.args[2]).steps[axis] == 0)) return 0;
         if (x == irregular || y == irregular || inst.type != Type::i32) return irregular;
         const bool known = p_.is_constant(inst.args[1]);
@@ -147,7 +153,10 @@ private:
         for (unsigned axis = 0; axis < 3; ++axis) {
             const int64_t step = shape(inst.args[0]).steps[axis];
             if (step == 0 || lanes[axis] == 1) continue;
-            vectors *= step == irregular || interleaved ? lanes[axis] : std::min<double>(lanes[axis], std::max(1.0, std::fabs(1.0 * step) * inst.scale() / inst.bytes));
+            vectors *=
+                step == irregular || interleaved
+                    ? lanes[axis]
+                    : std::min<double>(lanes[axis], std::max(1.0, std::fabs(1.0 * step) * inst.scale() / inst.bytes));
         }
         return vectors == 1 ? 1.5 : 2 * vectors;
     }
@@ -161,13 +170,15 @@ private:
         return !is_float(p_[v].type) && p_[v].type != Type::none;
     }
 
-    void measure_stretch(Value first, Value last, double weight, const Extent& lanes, const std::vector<Value>& last_use, std::vector<double>& ready) {
+    void measure_stretch(Value first, Value last, double weight, const Extent& lanes,
+                         const std::vector<Value>& last_use, std::vector<double>& ready) {
         Stretch stretch{.weight = weight};
         Tally vectors{}, masks{};
         double peak = -1;
         const auto count_live = [&](Value v, double change) {
             if (v < first || v >= last || is_scalar(v) || p_.is_constant(v) || p_[v].type == Type::none) return;
-            (p_[v].type == Type::b1 ? masks : vectors)[shape(v).axes()] += change * (bit_width(p_[v].type) == 64 ? 2 : 1);
+            (p_[v].type == Type::b1 ? masks : vectors)[shape(v).axes()] +=
+                change * (bit_width(p_[v].type) == 64 ? 2 : 1);
         };
         for (Value v = first; v < last; ++v) {
             const Inst& inst = p_[v];
@@ -189,7 +200,11 @@ private:
             }
             // In a loop, only what depends on the last iteration has to wait for it.
             const bool waits = start > 0 || weight == 1 || inst.op == Op::phi;
-            ready[v - first_] = waits ? start + 1e-3 + (is_float(inst.type) && cost > 0 ? cost + 2.5 : scalar ? 0 : 1.5 * cost) : 0;
+            ready[v - first_] = waits ? start + 1e-3 +
+                                            (is_float(inst.type) && cost > 0 ? cost + 2.5
+                                             : scalar                        ? 0
+                                                                             : 1.5 * cost)
+                                      : 0;
             stretch.latency = std::max(stretch.latency, ready[v - first_] * (weight == 1 ? 0.3 : 1));
             if (last_use[v - first_] != 0) count_live(v, 1);
             double live = 0;
@@ -216,12 +231,14 @@ private:
 // The share of lanes that have work, when a box is cut into pieces of this size.
 double occupancy(const Extent& items, const Extent& piece) {
     double share = 1;
-    for (unsigned axis = 0; axis < 3; ++axis) share *= items[axis] / (std::ceil(1.0 * items[axis] / piece[axis]) * piece[axis]);
+    for (unsigned axis = 0; axis < 3; ++axis)
+        share *= items[axis] / (std::ceil(1.0 * items[axis] / piece[axis]) * piece[axis]);
     return share;
 }
 
 Extent choose_lanes(const Model& model, unsigned width, const Extent& items) {
-    const Extent shapes[] = {{width, 1, 1}, {8, width / 8, 1}, {4, width / 4, 1}, {2, width / 2, 1}, {1, width, 1}, {1, 1, width}};
+    const Extent shapes[] = {{width, 1, 1},     {8, width / 8, 1}, {4, width / 4, 1},
+                             {2, width / 2, 1}, {1, width, 1},     {1, 1, width}};
     Extent best{};
     double least = INFINITY;
     for (const Extent& lanes : shapes) {
@@ -263,11 +280,15 @@ unsigned choose_registers(const Program& p, Value each, const Machine& machine, 
 }
 
 Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& request) {
-    Gang gang{.spans_groups = request.spans_groups, .lanes = {machine.lanes, 1, 1}, .registers = {std::max(request.registers, 1U), 1, 1}, .thorough = request.thorough};
+    Gang gang{.spans_groups = request.spans_groups,
+              .lanes = {machine.lanes, 1, 1},
+              .registers = {std::max(request.registers, 1U), 1, 1},
+              .thorough = request.thorough};
     if (!request.spans_groups) {
         const unsigned filled = padded_items(p, machine) / machine.lanes;
         gang.always_full = p.group_items() % machine.lanes == 0;
-        if (request.registers == 0) gang.registers[0] = p.uses(Op::barrier) ? most_registers : choose_in_group(p, 1, p.size(), machine, filled);
+        if (request.registers == 0)
+            gang.registers[0] = p.uses(Op::barrier) ? most_registers : choose_in_group(p, 1, p.size(), machine, filled);
         return gang;
     }
     if (!request.thorough) return gang;
@@ -278,14 +299,17 @@ Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& re
         std::pair<double, Extent> best{INFINITY, {count, 1, 1}};
         for (unsigned across = count; across > 0; across /= 2) {
             for (const Extent& registers : {Extent{across, count / across, 1}, Extent{across, 1, count / across}}) {
-                const Extent size{gang.lanes[0] * registers[0], gang.lanes[1] * registers[1], gang.lanes[2] * registers[2]};
+                const Extent size{gang.lanes[0] * registers[0], gang.lanes[1] * registers[1],
+                                  gang.lanes[2] * registers[2]};
                 const double cost = model.cycles_per_register(registers) / std::pow(occupancy(request.items, size), 2);
                 if (cost < 0.98 * best.first) best = {cost, registers};
             }
         }
         return best;
     };
-    const unsigned count = request.registers != 0 ? request.registers : choose_count(model, [&](unsigned n) { return best_shape(n).first; });
+    const unsigned count = request.registers != 0
+                               ? request.registers
+                               : choose_count(model, [&](unsigned n) { return best_shape(n).first; });
     gang.registers = best_shape(count).second;
     return gang;
 }

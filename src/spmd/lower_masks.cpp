@@ -21,7 +21,9 @@ constexpr uint32_t worth_skipping = 10;
 class MaskLowering final : public Rewriter {
 public:
     MaskLowering(const Program& source, const Uniformity& uniformity, bool always_full)
-        : Rewriter(source), uniformity_(uniformity), costs_(running_costs(source)),
+        : Rewriter(source),
+          uniformity_(uniformity),
+          costs_(running_costs(source)),
           mask_(always_full ? b.boolean(true) : b.append({.op = Op::is_item, .type = Type::b1})) {}
 
 private:
@@ -106,7 +108,8 @@ private:
         const Value target = in[jump].construct();
         const Meeting* meeting = &meetings_.back();
         // For `if (c) break`, the mask from before the test will do: lanes that stay write their results again later.
-        const Value writers = meeting->construct != target && is_whole_arm(*meeting, jump) ? meeting->entry_mask : mask_;
+        const Value writers =
+            meeting->construct != target && is_whole_arm(*meeting, jump) ? meeting->entry_mask : mask_;
         while (meeting->construct != target) --meeting;
         for (size_t i = 0; i < meeting->results.size(); ++i) {
             const Value var = meeting->results[i];
@@ -164,7 +167,7 @@ private:
     Value mask_;
     bool may_be_empty_ = false;
     Value region_end_ = 0;
-    std::vector<Meeting> meetings_;               // the open masked constructs
+    std::vector<Meeting> meetings_;                // the open masked constructs
     std::vector<std::pair<Value, bool>> entered_;  // mask_ and may_be_empty_ on entering each open uniform one
 };
 

@@ -63,7 +63,9 @@ Value PartBuilder::any(const Part& mask) {
     return mask.pattern != 0 ? b.boolean(true) : scalar(mask, Type::b1);
 }
 
-void PartBuilder::note_multiple(Value phi, uint32_t multiple) { aligned_phis_.emplace_back(phi, std::countr_zero(multiple)); }
+void PartBuilder::note_multiple(Value phi, uint32_t multiple) {
+    aligned_phis_.emplace_back(phi, std::countr_zero(multiple));
+}
 
 unsigned PartBuilder::low_zeros(Value v, unsigned depth) const {
     const Inst& inst = b[v];
@@ -75,11 +77,15 @@ unsigned PartBuilder::low_zeros(Value v, unsigned depth) const {
     const auto of_operand = [&](unsigned i) { return depth < 5 ? low_zeros(inst.args[i], depth + 1) : 0; };
     const unsigned count = b.program().is_constant(inst.args[1]) ? b[inst.args[1]].low() % 32 : 0;
     switch (inst.op) {
-    case Op::add: case Op::sub: case Op::or_: case Op::xor_: return std::min(of_operand(0), of_operand(1));
+    case Op::add:
+    case Op::sub:
+    case Op::or_:
+    case Op::xor_: return std::min(of_operand(0), of_operand(1));
     case Op::mul: return std::min(of_operand(0) + of_operand(1), 32U);
     case Op::and_: return std::max(of_operand(0), of_operand(1));
     case Op::shl: return std::min(of_operand(0) + count, 32U);
-    case Op::lshr: case Op::ashr: return count == 0 ? 0 : std::max(of_operand(0), count) - count;
+    case Op::lshr:
+    case Op::ashr: return count == 0 ? 0 : std::max(of_operand(0), count) - count;
     default: return 0;
     }
 }
@@ -115,7 +121,8 @@ bool PartBuilder::try_bitwise(Op op, const Part& x, const Part& y, Part& result)
     Lanes constants = constants_of(x);
     for (unsigned l = 0; l < width; ++l) {
         if ((constants[l] & ~low) != (x.offset & ~low)) return false;
-        constants[l] = static_cast<uint32_t>(evaluator(op)(Type::i32, Type::i32, constants[l] & low, shifts ? y.offset : y.offset & low, 0));
+        constants[l] = static_cast<uint32_t>(
+            evaluator(op)(Type::i32, Type::i32, constants[l] & low, shifts ? y.offset : y.offset & low, 0));
     }
     const Value high = b.op_imm(Op::add, x.value, x.offset & ~low);
     const bool keeps_high = op == Op::and_ && (y.offset | low) == ~0U;
@@ -132,7 +139,8 @@ Part PartBuilder::apply_uniform(const Inst& inst, Type from, const std::array<Pa
         constant &= b.program().is_constant(scalar_inst.args[i]);
     }
     // Floats live in vector registers, so that is where they are compared and converted.
-    if (constant || selects || from == inst.type || (!is_float(from) && !is_float(inst.type))) return of(b.append(scalar_inst));
+    if (constant || selects || from == inst.type || (!is_float(from) && !is_float(inst.type)))
+        return of(b.append(scalar_inst));
     const Value x = vector(operands[0], from);
     if (is_comparison(inst.op)) return of(b.op(Op::any, b.op(inst.op, x, vector(operands[1], from))));
     return of(b.convert(Op::first_lane, inst.type, b.convert(inst.op, vector_of(inst.type), x)));
@@ -154,8 +162,10 @@ Value PartBuilder::vector_op(Op op, Type type, Value x, Value y, Value z) {
         const Value left = biased(x);
         return binary(Op::slt, left, biased(y));
     }
-    case Op::smin: case Op::umin: return b.select(binary(op == Op::smin ? Op::slt : Op::ult, x, y), x, y);
-    case Op::smax: case Op::umax: return b.select(binary(op == Op::smax ? Op::slt : Op::ult, x, y), y, x);
+    case Op::smin:
+    case Op::umin: return b.select(binary(op == Op::smin ? Op::slt : Op::ult, x, y), x, y);
+    case Op::smax:
+    case Op::umax: return b.select(binary(op == Op::smax ? Op::slt : Op::ult, x, y), y, x);
     case Op::ashr: {
         const Value sign = binary(Op::lshr, b.constant(from, sign_bit(from)), y);
         return b.op(Op::sub, b.op(Op::xor_, binary(Op::lshr, x, y), sign), sign);
@@ -186,10 +196,12 @@ Part PartBuilder::apply_varying(const Inst& inst, Type from, const std::array<Pa
             halves[half] = b.select(wide ? half_mask(operands[0], half) : vector(operands[0], from), args[1], args[2]);
             continue;
         }
-        if (half != 0 && !is_wide(from)) args[0] = b.append({.op = Op::half_of, .type = vector_of(from), .args = {args[0]}, .imm = 1});
+        if (half != 0 && !is_wide(from))
+            args[0] = b.append({.op = Op::half_of, .type = vector_of(from), .args = {args[0]}, .imm = 1});
         halves[half] = vector_op(inst.op, vector_of(to), args[0], args[1], args[2]);
     }
-    if (wide && !is_wide(to)) return {.value = b.append({.op = Op::join, .type = vector_of(to), .args = {halves[0], halves[1]}})};
+    if (wide && !is_wide(to))
+        return {.value = b.append({.op = Op::join, .type = vector_of(to), .args = {halves[0], halves[1]}})};
     // A mask that folded to a constant is worth knowing as one.
     if (!wide && has_patterns(to) && b.program().is_constant(halves[0])) return {.offset = b[halves[0]].low()};
     return {.value = halves[0], .upper = halves[1]};
@@ -205,9 +217,11 @@ Part PartBuilder::apply(const Inst& inst, Type from, const std::array<Part, 3>& 
     }
     const bool shaped = !is_varying(x) && !is_varying(y) && !is_varying(z);
     if (shaped && has_patterns(from) && has_patterns(inst.type)) {
-        if (x.value == 0 && y.value == 0 && z.value == 0 && has(inst.op, property::folds)) return fold(inst, from, operands);
+        if (x.value == 0 && y.value == 0 && z.value == 0 && has(inst.op, property::folds))
+            return fold(inst, from, operands);
         Part result;
-        if (from == Type::i32 && (try_linear(inst.op, x, y, result) || try_bitwise(inst.op, x, y, result))) return result;
+        if (from == Type::i32 && (try_linear(inst.op, x, y, result) || try_bitwise(inst.op, x, y, result)))
+            return result;
     }
     const bool uniform = shaped && x.pattern == 0 && y.pattern == 0 && z.pattern == 0;
     return uniform ? apply_uniform(inst, from, operands) : apply_varying(inst, from, operands);

@@ -9,7 +9,9 @@
 namespace heddle {
 namespace {
 
-bool observes_group(const Inst& inst) { return inst.op == Op::local_id || inst.op == Op::local_index || inst.op == Op::group_id; }
+bool observes_group(const Inst& inst) {
+    return inst.op == Op::local_id || inst.op == Op::local_index || inst.op == Op::group_id;
+}
 
 class GroupDetacher final : public Rewriter {
 public:
@@ -68,14 +70,18 @@ private:
 class PrivateLowering final : public Rewriter {
 public:
     PrivateLowering(const Program& source, uint32_t copies)
-        : Rewriter(source), copies_(copies), copy_id_(source.uses(Op::barrier) ? Op::local_index : Op::gang_lane),
+        : Rewriter(source),
+          copies_(copies),
+          copy_id_(source.uses(Op::barrier) ? Op::local_index : Op::gang_lane),
           units_(source.memories.size()) {
         for (const Inst& inst : in.insts) {
             if (is_private(in, inst)) units_[inst.memory] = std::max<uint32_t>(units_[inst.memory], inst.bytes);
         }
         for (size_t i = 0; i < units_.size(); ++i) {
             Memory& memory = b.memory(static_cast<MemoryId>(i));
-            if (units_[i] != 0) memory = {.space = Space::shared, .size = (memory.size + units_[i] - 1) / units_[i] * units_[i] * copies};
+            if (units_[i] != 0)
+                memory = {.space = Space::shared,
+                          .size = (memory.size + units_[i] - 1) / units_[i] * units_[i] * copies};
         }
     }
 
@@ -89,10 +95,13 @@ private:
         Inst inst = mapped(v);
         const uint64_t size = in.memories[inst.memory].size, reach = uint64_t{inst.offset()} + inst.bytes;
         const uint64_t indices = reach > size ? 0 : ((size - reach) / inst.scale()) + 1;
-        const Value inside = (inst.flags & flag::in_bounds) != 0 ? b.boolean(true) : b.op_imm(Op::ult, inst.args[0], indices);
+        const Value inside =
+            (inst.flags & flag::in_bounds) != 0 ? b.boolean(true) : b.op_imm(Op::ult, inst.args[0], indices);
         const uint32_t per_unit = units_[inst.memory] / inst.bytes;
-        const Value element = b.op_imm(Op::add, b.op_imm(Op::mul, inst.args[0], inst.scale() / inst.bytes), inst.offset() / inst.bytes);
-        const Value unit = b.op(Op::add, b.op_imm(Op::mul, b.op_imm(Op::udiv, element, per_unit), copies_), b.id(copy_id_));
+        const Value element =
+            b.op_imm(Op::add, b.op_imm(Op::mul, inst.args[0], inst.scale() / inst.bytes), inst.offset() / inst.bytes);
+        const Value unit =
+            b.op(Op::add, b.op_imm(Op::mul, b.op_imm(Op::udiv, element, per_unit), copies_), b.id(copy_id_));
         inst.args[0] = b.op(Op::add, b.op_imm(Op::mul, unit, per_unit), b.op_imm(Op::urem, element, per_unit));
         inst.args[1] = b.op(Op::and_, inst.args[1], inside);
         inst.imm = Inst::pair(0, inst.bytes);

@@ -22,7 +22,8 @@ public:
             }
         }
         std::vector<Piece> pieces;
-        std::ranges::copy_if(available, std::back_inserter(pieces), [&](const Piece& piece) { return count(piece) > 0; });
+        std::ranges::copy_if(available, std::back_inserter(pieces),
+                             [&](const Piece& piece) { return count(piece) > 0; });
         if (wanted.size() == 1) return results.push_back(assemble(std::move(pieces), wanted[0]));
         if (pieces.size() > std::max<size_t>(wanted.size(), 2)) pieces = pack_pairs(pieces);
         solve(pieces, wanted.first(wanted.size() / 2), results);
@@ -33,7 +34,8 @@ private:
     bool is_needed(uint32_t element) const { return element != unwanted && needed_[element]; }
 
     unsigned count(const Piece& piece) const {
-        return std::count_if(piece.holds.begin(), piece.holds.begin() + width_, [&](uint32_t e) { return is_needed(e); });
+        return std::count_if(piece.holds.begin(), piece.holds.begin() + width_,
+                             [&](uint32_t e) { return is_needed(e); });
     }
 
     // As much of `wanted` as the two pieces hold, each element in its lane.
@@ -43,7 +45,8 @@ private:
         bool in_place = true;
         for (unsigned l = 0; l < width_; ++l) {
             const auto lane_in = [&](const Piece& piece) {
-                return static_cast<uint32_t>(std::find(piece.holds.begin(), piece.holds.begin() + width_, wanted[l]) - piece.holds.begin());
+                return static_cast<uint32_t>(std::find(piece.holds.begin(), piece.holds.begin() + width_, wanted[l]) -
+                                             piece.holds.begin());
             };
             table[l] = wanted[l] == unwanted ? 2 * width_ : x.holds[l] == wanted[l] ? l : lane_in(x);
             if (table[l] == width_) table[l] += lane_in(y);
@@ -54,7 +57,9 @@ private:
             in_place &= table[l] == l;
         }
         const Value lanes = b_.lanes(Type::vi32, table);
-        result.value = in_place ? x.value : &x == &y ? b_.op(Op::permute, x.value, lanes) : b_.op(Op::shuffle, x.value, y.value, lanes);
+        result.value = in_place   ? x.value
+                       : &x == &y ? b_.op(Op::permute, x.value, lanes)
+                                  : b_.op(Op::shuffle, x.value, y.value, lanes);
         return result;
     }
 
@@ -69,7 +74,8 @@ private:
             wanted.fill(unwanted);
             auto* next = wanted.begin();
             for (const Piece& piece : {pieces[i], pieces[i + 1]}) {
-                next = std::copy_if(piece.holds.begin(), piece.holds.begin() + width_, next, [&](uint32_t e) { return is_needed(e); });
+                next = std::copy_if(piece.holds.begin(), piece.holds.begin() + width_, next,
+                                    [&](uint32_t e) { return is_needed(e); });
             }
             packed.push_back(combine(pieces[i], pieces[i + 1], wanted));
             ++i;

@@ -54,8 +54,11 @@ Uniformity find_group_uniformity(const Program& p, const std::vector<bool>& skel
 class BarrierSplitter final : public Rewriter {
 public:
     BarrierSplitter(const Program& source, uint32_t padded_items)
-        : Rewriter(source), padded_items_(padded_items), parents_(find_parents(source)),
-          skeleton_(find_skeleton(source, parents_)), uniformity_(find_group_uniformity(source, skeleton_)),
+        : Rewriter(source),
+          padded_items_(padded_items),
+          parents_(find_parents(source)),
+          skeleton_(find_skeleton(source, parents_)),
+          uniformity_(find_group_uniformity(source, skeleton_)),
           notes_(source.size()) {
         number_segments();
         find_crossings();
@@ -63,10 +66,10 @@ public:
 
 private:
     struct Note {
-        Value segment = 0;      // named by its first instruction
-        Value present_in = 0;   // the segment in which `map` has the varying value
+        Value segment = 0;     // named by its first instruction
+        Value present_in = 0;  // the segment in which `map` has the varying value
         Value last_use = 0;
-        int32_t cell = -1;      // the memory that holds it between segments
+        int32_t cell = -1;  // the memory that holds it between segments
         uint8_t recompute_cost = recompute_limit;
         bool crosses = false;
         bool outside = false;  // it is computed before its segment's `each`
@@ -96,7 +99,8 @@ private:
             note.outside = !uniformity_.varies(v);
             for (const Value operand : in.operands(v)) {
                 const bool uniform = !uniformity_.varies(operand);
-                note.outside &= uniform && (is_leaf(operand) || notes_[operand].outside || notes_[operand].segment != segment);
+                note.outside &=
+                    uniform && (is_leaf(operand) || notes_[operand].outside || notes_[operand].segment != segment);
                 cost += uniform ? 0 : notes_[operand].recompute_cost;
             }
             note.recompute_cost = static_cast<uint8_t>(std::min<unsigned>(cost, recompute_limit));
@@ -124,10 +128,14 @@ private:
         if (notes_[v].cell < 0) {
             std::vector<MemoryId>& spare = spare_cells_[bytes / 8];
             const bool reuse = varies && !spare.empty() && !is_skeleton_phi(v) && loops_ == 0;
-            notes_[v].cell = reuse ? spare.back() : b.add_memory({.space = Space::shared, .size = bytes * (varies ? padded_items_ : 1)});
+            notes_[v].cell = reuse
+                                 ? spare.back()
+                                 : b.add_memory({.space = Space::shared, .size = bytes * (varies ? padded_items_ : 1)});
             if (reuse) spare.pop_back();
         }
-        return {.memory = static_cast<MemoryId>(notes_[v].cell), .index = varies ? b.id(Op::local_index) : 0, .scale = bytes};
+        return {.memory = static_cast<MemoryId>(notes_[v].cell),
+                .index = varies ? b.id(Op::local_index) : 0,
+                .scale = bytes};
     }
 
     void save(Value v, Value value) {
@@ -172,7 +180,8 @@ private:
         const Value repeat = in.repeat(loop);
         for (uint32_t i = 0; repeat != 0 && i < in.operands(repeat).size(); ++i) {
             const Value phi = loop + 1 + i, next = in.operands(repeat)[i];
-            const bool saved = uniformity_.varies(next) && notes_[next].crosses && !is_cheap(next) && !is_skeleton_phi(next);
+            const bool saved =
+                uniformity_.varies(next) && notes_[next].crosses && !is_cheap(next) && !is_skeleton_phi(next);
             if (saved && parents_[next] == loop && notes_[next].cell < 0 && notes_[phi].last_use <= next) {
                 notes_[next].cell = notes_[phi].cell;
             }
@@ -212,7 +221,8 @@ private:
     void close_each() {
         if (std::exchange(in_each_, false)) b.end();
         for (const Value v : exported_) map[v] = restore(v);
-        for (const Value v : retiring_) spare_cells_[in[v].type == Type::i64 || in[v].type == Type::f64 ? 1 : 0].push_back(notes_[v].cell);
+        for (const Value v : retiring_)
+            spare_cells_[in[v].type == Type::i64 || in[v].type == Type::f64 ? 1 : 0].push_back(notes_[v].cell);
         exported_.clear();
         retiring_.clear();
     }
@@ -243,7 +253,9 @@ private:
     }
 
     // The copy of the skeleton passes on only its uniform phis.
-    bool is_kept(Value phi) const override { return live[phi] != 0 && !(is_skeleton_phi(phi) && uniformity_.varies(phi)); }
+    bool is_kept(Value phi) const override {
+        return live[phi] != 0 && !(is_skeleton_phi(phi) && uniformity_.varies(phi));
+    }
 
     void visit_region(Value first) override {
         if (in_each_) return Rewriter::visit_region(first);

@@ -63,7 +63,8 @@ Uniformity::Uniformity(const Program& p, std::span<const Value> also_varying) : 
         for (Value jump = v + 1; jump < end; ++jump) {
             if (p[jump].op != Op::break_ || p[jump].construct() >= v) continue;
             mark(p[jump].construct());
-            for (Value crossed = v; crossed != p[jump].construct(); crossed = parents[crossed]) marks_[crossed] |= leaking;
+            for (Value crossed = v; crossed != p[jump].construct(); crossed = parents[crossed])
+                marks_[crossed] |= leaking;
         }
     }
 }

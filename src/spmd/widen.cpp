@@ -21,8 +21,15 @@ constexpr uint32_t unrolled_size = 320;
 class Widener final : public Rewriter {
 public:
     Widener(const Program& source, const Machine& machine, const Gang& gang, bool choose_per_region)
-        : Rewriter(source), gang_(gang), choose_per_region_(choose_per_region), uniformity_(source), parts_(b, machine),
-          accesses_(parts_, source, gang.thorough), first_part_(source.size()), grouped_(source.size()), used_(source.size()) {
+        : Rewriter(source),
+          gang_(gang),
+          choose_per_region_(choose_per_region),
+          uniformity_(source),
+          parts_(b, machine),
+          accesses_(parts_, source, gang.thorough),
+          first_part_(source.size()),
+          grouped_(source.size()),
+          used_(source.size()) {
         uint32_t count = 1;
         for (Value v = 1; v < in.size(); ++v) {
             first_part_[v] = count;
@@ -34,10 +41,14 @@ public:
 
     Widened run_whole() {
         for (Value v = 1; v < in.size(); ++v) {
-            if (live[v] != 0 && (in[v].op == Op::constant || in[v].op == Op::undef)) part(v, 0) = parts_.of(b.constant(in[v].type, in[v].imm));
+            if (live[v] != 0 && (in[v].op == Op::constant || in[v].op == Op::undef))
+                part(v, 0) = parts_.of(b.constant(in[v].type, in[v].imm));
         }
         loop_over_box(2);
-        return {.program = b.finish(), .tables = accesses_.take_tables(), .scratch_bytes = accesses_.scratch_bytes(), .widest_gang = widest_ * parts_.width};
+        return {.program = b.finish(),
+                .tables = accesses_.take_tables(),
+                .scratch_bytes = accesses_.scratch_bytes(),
+                .widest_gang = widest_ * parts_.width};
     }
 
 private:
@@ -95,9 +106,11 @@ private:
             return left != 0 ? left : bound_of(inst.args[1], each, depth + 1);
         }
         const Inst& id = in[inst.args[0]];
-        const bool linear = id.op == Op::local_index || (id.op == Op::local_id && id.imm == 0 && in.group_items() == in.group_size[0]);
+        const bool linear =
+            id.op == Op::local_index || (id.op == Op::local_id && id.imm == 0 && in.group_items() == in.group_size[0]);
         const Value limit = inst.args[1];
-        if (!is_comparison(inst.op) || inst.op == Op::ne || !linear || (limit > each && !in.is_constant(limit))) return 0;
+        if (!is_comparison(inst.op) || inst.op == Op::ne || !linear || (limit > each && !in.is_constant(limit)))
+            return 0;
         const bool is_signed = inst.op == Op::slt || inst.op == Op::sle;
         Value bound = parts_.scalar(part(limit, 0), Type::i32);
         bound = b.op_imm(Op::umin, is_signed ? b.op_imm(Op::smax, bound, 0) : bound, in.group_items());
@@ -142,7 +155,8 @@ private:
             return (axis == 0 ? n : axis == 1 ? n / radix[0] : n / radix[0] / radix[1]) % radix[axis];
         };
         Lanes constants{};
-        for (unsigned l = 0; l < parts_.width; ++l) constants[l] = (digit(gang_.registers, r) * gang_.lanes[axis]) + digit(gang_.lanes, l);
+        for (unsigned l = 0; l < parts_.width; ++l)
+            constants[l] = (digit(gang_.registers, r) * gang_.lanes[axis]) + digit(gang_.lanes, l);
         return parts_.of_lanes(constants, scalar);
     }
 
@@ -175,7 +189,8 @@ private:
         const uint32_t size = in.group_size[axis];
         const Part whole = local_quotient(axis, r), carried = local_quotient(axis + 1, r);
         if (carried == Part{}) return whole;
-        return std::has_single_bit(size) ? apply(Op::and_, whole, size - 1) : parts_.apply(Op::sub, Type::i32, whole, apply(Op::mul, carried, size));
+        return std::has_single_bit(size) ? apply(Op::and_, whole, size - 1)
+                                         : parts_.apply(Op::sub, Type::i32, whole, apply(Op::mul, carried, size));
     }
 
     Part is_item(unsigned r) {
@@ -197,17 +212,20 @@ private:
         switch (inst.op) {
         case Op::global_id:
             if (gang_.spans_groups) return coordinate(axis, r, position_[axis]);
-            return parts_.apply(Op::add, Type::i32, apply(Op::mul, parts_.of(position_[axis]), in.group_size[axis]), local_id(axis, r));
+            return parts_.apply(Op::add, Type::i32, apply(Op::mul, parts_.of(position_[axis]), in.group_size[axis]),
+                                local_id(axis, r));
         case Op::local_id: return local_id(axis, r);
         case Op::local_index: return linear(r, first_item_);
         case Op::gang_lane: return linear(r, 0);
         case Op::group_id: return parts_.of(position_[axis]);
-        case Op::group_count: return parts_.of(accesses_.argument(offsetof(frame::Arguments, group_count) + (4 * axis)));
+        case Op::group_count:
+            return parts_.of(accesses_.argument(offsetof(frame::Arguments, group_count) + (4 * axis)));
         case Op::buffer_size: return parts_.of(accesses_.size_of(static_cast<MemoryId>(inst.imm)));
         case Op::is_item: return is_item(r);
         case Op::any: {
             Part anyone;
-            for (unsigned i = 0; i < copies(inst.args[0]); ++i) anyone = parts_.apply(Op::or_, Type::b1, anyone, part(inst.args[0], i));
+            for (unsigned i = 0; i < copies(inst.args[0]); ++i)
+                anyone = parts_.apply(Op::or_, Type::b1, anyone, part(inst.args[0], i));
             return parts_.of(parts_.any(anyone));
         }
         case Op::quad_swap: {
@@ -215,13 +233,17 @@ private:
             for (unsigned l = 0; l < parts_.width; ++l) sources[l] = l ^ inst.low();
             return parts_.permute(part(inst.args[0], r), inst.type, sources);
         }
-        default: return parts_.apply(inst, in[inst.args[0]].type, {part(inst.args[0], r), part(inst.args[1], r), part(inst.args[2], r)});
+        default:
+            return parts_.apply(inst, in[inst.args[0]].type,
+                                {part(inst.args[0], r), part(inst.args[1], r), part(inst.args[2], r)});
         }
     }
 
     Access access(Value v, unsigned r) {
         const auto& [index, mask, value, expected] = in[v].args;
-        return {in[v], in[v].op == Op::store ? in[value].type : in[v].type, part(index, r), part(mask, r), part(value, r), part(expected, r)};
+        return {in[v],          in[v].op == Op::store ? in[value].type : in[v].type,
+                part(index, r), part(mask, r),
+                part(value, r), part(expected, r)};
     }
 
     // Register r of some neighbouring loads or stores. A later one's index may not have been computed yet.
@@ -231,7 +253,8 @@ private:
         for (const Value member : members) {
             Access& added = group.emplace_back(access(member, r));
             if (member == members[0]) continue;
-            added.index = apply(Op::add, group[0].index, static_cast<uint32_t>(split_offset(in, in[member].args[0]).addend - leading.addend));
+            added.index = apply(Op::add, group[0].index,
+                                static_cast<uint32_t>(split_offset(in, in[member].args[0]).addend - leading.addend));
         }
         if (group[0].inst.op == Op::store) {
             if (!PartBuilder::is_false(group[0].mask)) accesses_.store(group);
@@ -239,7 +262,8 @@ private:
         }
         std::vector<Part> results;
         if (!PartBuilder::is_false(group[0].mask)) results = accesses_.load(group);
-        for (size_t i = 0; i < members.size(); ++i) part(members[i], r) = results.empty() ? parts_.of(b.constant(group[i].type, 0)) : results[i];
+        for (size_t i = 0; i < members.size(); ++i)
+            part(members[i], r) = results.empty() ? parts_.of(b.constant(group[i].type, 0)) : results[i];
     }
 
     // Neighbouring loads all run at the first one's place, and stores at the last one's.
@@ -254,7 +278,8 @@ private:
         grouped_[v] = false;
         const auto group = std::ranges::find(waiting_, v, &Waiting::first);
         if (group == waiting_.end()) return;
-        const bool varies = std::ranges::any_of(group->second, [&](Value member) { return uniformity_.varies(member); });
+        const bool varies =
+            std::ranges::any_of(group->second, [&](Value member) { return uniformity_.varies(member); });
         for (unsigned r = 0; r < (varies ? registers_ : 1); ++r) move_together(group->second, r);
         waiting_.erase(group);
     }
@@ -272,8 +297,10 @@ private:
         for (Value phi = to + 1; const Value operand : in.operands(jump_)) {
             for (unsigned r = 0; live[phi] != 0 && r < copies(phi); ++r) {
                 const Type type = in[phi].type;
-                values.push_back(uniformity_.varies(phi) ? parts_.vector(part(operand, r), type) : parts_.scalar(part(operand, 0), type));
-                if (uniformity_.varies(phi) && bit_width(type) == 64) values.push_back(parts_.vector(part(operand, r), type, 1));
+                values.push_back(uniformity_.varies(phi) ? parts_.vector(part(operand, r), type)
+                                                         : parts_.scalar(part(operand, 0), type));
+                if (uniformity_.varies(phi) && bit_width(type) == 64)
+                    values.push_back(parts_.vector(part(operand, r), type, 1));
             }
             ++phi;
         }

@@ -35,8 +35,13 @@ constexpr int callee_saved[] = {Operand::RBX, Operand::RBP, Operand::R12, Operan
 class Encoder final : public Xbyak::CodeGenerator {
 public:
     Encoder(Function& f, bool avx512, std::vector<uint8_t>& bytes)
-        : CodeGenerator(bytes.size(), bytes.data()), f_(f), avx512_(avx512), vector_bytes_(avx512 ? 64 : 32),
-          borrowed_at_(-static_cast<int32_t>((f.spill_bytes + 127) & ~63U)), bytes_(bytes), pooled_at_(f.constants.size(), -1) {}
+        : CodeGenerator(bytes.size(), bytes.data()),
+          f_(f),
+          avx512_(avx512),
+          vector_bytes_(avx512 ? 64 : 32),
+          borrowed_at_(-static_cast<int32_t>((f.spill_bytes + 127) & ~63U)),
+          bytes_(bytes),
+          pooled_at_(f.constants.size(), -1) {}
 
     codegen::Encoded run() {
         const std::vector<uint32_t> order = codegen::lay_out_blocks(f_);
@@ -51,7 +56,9 @@ public:
             finish_block(block, order[i], i + 1 < order.size() ? order[i + 1] : 0);
         }
         for (const auto& [end, block] : jumps_) patch(end - 4, starts[block] - end);
-        codegen::Encoded encoded{.instruction_bytes = static_cast<uint32_t>(getSize()), .instructions = count_, .spill_bytes = static_cast<uint32_t>(-borrowed_at_)};
+        codegen::Encoded encoded{.instruction_bytes = static_cast<uint32_t>(getSize()),
+                                 .instructions = count_,
+                                 .spill_bytes = static_cast<uint32_t>(-borrowed_at_)};
         append_pool();
         return encoded;
     }
@@ -122,7 +129,8 @@ private:
     Xmm vector_result(Width width = full) const {
         const Xmm result = vec(slot::result, width);
         if (!has(slot::mask)) return result;
-        const bool merges = has(slot::third) || i_->op == static_cast<uint16_t>(M::vblendmps) || i_->op == static_cast<uint16_t>(M::vblendmpd);
+        const bool merges = has(slot::third) || i_->op == static_cast<uint16_t>(M::vblendmps) ||
+                            i_->op == static_cast<uint16_t>(M::vblendmpd);
         return merges ? result | kreg(slot::mask) : result | kreg(slot::mask) | T_z;
     }
     Opmask mask_result() const { return has(slot::mask) ? kreg(slot::result) | kreg(slot::mask) : kreg(slot::result); }
@@ -148,9 +156,13 @@ private:
     }
 
     const Operand& memory(unsigned s) {
-        return address_.emplace(has(s) ? home_of(i_->regs[s]) : (i_->variant & broadcasts) != 0 ? ptr_b[place()] : ptr[place()]);
+        return address_.emplace(has(s)                            ? home_of(i_->regs[s])
+                                : (i_->variant & broadcasts) != 0 ? ptr_b[place()]
+                                                                  : ptr[place()]);
     }
-    const Operand& vector_operand(unsigned s, Width width = full) { return in_memory(s) ? memory(s) : vector_ = vec(s, width); }
+    const Operand& vector_operand(unsigned s, Width width = full) {
+        return in_memory(s) ? memory(s) : vector_ = vec(s, width);
+    }
 
     // Instructions.
 
@@ -182,7 +194,8 @@ private:
         File file = f_.virtuals[from].file;
         if (to_at != home && from_at != home) {
             if (file == File::scalar) return mov(Reg64(to_at), Reg64(from_at));
-            return file == File::mask ? kmovw(kreg(slot::result), kreg(slot::first)) : vmovaps(vec(slot::result), vec(slot::first));
+            return file == File::mask ? kmovw(kreg(slot::result), kreg(slot::first))
+                                      : vmovaps(vec(slot::result), vec(slot::first));
         }
         if (to_at != home) return load(file, to_at, from);
         if (from_at != home) return store(file, home_of(to), from_at);
@@ -220,7 +233,8 @@ private:
     template <class Emit>
     void arithmetic(const Emit& emit) {
         if (!has(slot::second)) return emit(gpr(slot::result), static_cast<uint32_t>(i_->immediate));
-        in_memory(other_source()) ? emit(gpr(slot::result), memory(other_source())) : emit(gpr(slot::result), gpr(other_source()));
+        in_memory(other_source()) ? emit(gpr(slot::result), memory(other_source()))
+                                  : emit(gpr(slot::result), gpr(other_source()));
     }
 
     // The three sources: the one in the result's register, another register, and the one that may be memory.
@@ -235,13 +249,18 @@ private:
 
     void fused_multiply() {
         using Emit = void (CodeGenerator::*)(const Xmm&, const Xmm&, const Operand&);
-#define FORMS(name, type) {&CodeGenerator::name##231##type, &CodeGenerator::name##132##type, &CodeGenerator::name##213##type}
-        static constexpr Emit forms[2][4][3] = {{FORMS(vfmadd, ps), FORMS(vfnmadd, ps), FORMS(vfmsub, ps), FORMS(vfnmsub, ps)},
-                                                {FORMS(vfmadd, pd), FORMS(vfnmadd, pd), FORMS(vfmsub, pd), FORMS(vfnmsub, pd)}};
+#define FORMS(name, type)                                                                                 \
+    {                                                                                                     \
+        &CodeGenerator::name##231##type, &CodeGenerator::name##132##type, &CodeGenerator::name##213##type \
+    }
+        static constexpr Emit forms[2][4][3] = {
+            {FORMS(vfmadd, ps), FORMS(vfnmadd, ps), FORMS(vfmsub, ps), FORMS(vfnmsub, ps)},
+            {FORMS(vfmadd, pd), FORMS(vfnmadd, pd), FORMS(vfmsub, pd), FORMS(vfnmsub, pd)}};
 #undef FORMS
         const std::array<unsigned, 3> order = ordered_sources();
         const unsigned addend = order[0] == slot::third ? 0 : order[1] == slot::third ? 1 : 2;
-        (this->*forms[i_->bytes / 8][i_->variant & 3][addend])(vec(slot::result), vec(order[1]), vector_operand(order[2]));
+        (this->*forms[i_->bytes / 8][i_->variant & 3][addend])(vec(slot::result), vec(order[1]),
+                                                               vector_operand(order[2]));
     }
 
     void ternary_logic() {
@@ -282,8 +301,10 @@ private:
         switch (m) {
         case M::add:
             if (!has(slot::second) && result == first) return add(result, i_->immediate);
-            if (!has(slot::second)) return lea(result, ptr[first.cvt64() + static_cast<size_t>(int64_t{i_->immediate})]);
-            return result == first ? add(result, gpr(slot::second)) : lea(result, ptr[first.cvt64() + gpr(slot::second).cvt64()]);
+            if (!has(slot::second))
+                return lea(result, ptr[first.cvt64() + static_cast<size_t>(int64_t{i_->immediate})]);
+            return result == first ? add(result, gpr(slot::second))
+                                   : lea(result, ptr[first.cvt64() + gpr(slot::second).cvt64()]);
         case M::imul:
             if (!has(slot::second)) return imul(result, first, i_->immediate);
             if (result == gpr(slot::second)) return imul(result, first);
@@ -299,7 +320,8 @@ private:
             set_flags();
             cmovo(result.cvt64(), gpr(other_source()).cvt64());
             return set_last_condition(i_->condition ^ (other_source() == slot::first ? 1 : 0));
-        case M::load: return i_->bytes < 4 ? movzx(result, (i_->bytes == 1 ? byte : word)[place()]) : mov(result, ptr[place()]);
+        case M::load:
+            return i_->bytes < 4 ? movzx(result, (i_->bytes == 1 ? byte : word)[place()]) : mov(result, ptr[place()]);
         case M::store: return mov(ptr[place()], first.changeBit(8 * i_->bytes));
         default: {
             const Reg32e accumulator(Operand::RAX, bits());
@@ -324,24 +346,35 @@ private:
             return wide ? vmovsd(ptr[place()], vec(slot::first, xmm)) : vmovss(ptr[place()], vec(slot::first, xmm));
         case M::vgather: return gather();
         case M::fma: return fused_multiply();
-        case M::vblendvps: return vblendvps(vec(slot::result), vec(slot::first), vector_operand(slot::second), vec(slot::third));
+        case M::vblendvps:
+            return vblendvps(vec(slot::result), vec(slot::first), vector_operand(slot::second), vec(slot::third));
         case M::vpternlogd: return ternary_logic();
         case M::vpermt2ps:
-            if (other_source() == slot::first) return vpermi2ps(vec(slot::result), vec(slot::first), vector_operand(slot::second));
+            if (other_source() == slot::first)
+                return vpermi2ps(vec(slot::result), vec(slot::first), vector_operand(slot::second));
             return vpermt2ps(vec(slot::result), vec(slot::third), vector_operand(slot::second));
-        case M::vnarrow: return wide ? vpmovqd(vec(slot::result, half), vec(slot::first)) : vpmovdw(vec(slot::result, half), vec(slot::first));
+        case M::vnarrow:
+            return wide ? vpmovqd(vec(slot::result, half), vec(slot::first))
+                        : vpmovdw(vec(slot::result, half), vec(slot::first));
         case M::vfrom_scalar:
-            if (avx512_) return wide ? vpbroadcastq(vec(slot::result), gpr(slot::first).cvt64()) : vpbroadcastd(vec(slot::result), gpr(slot::first).cvt32());
+            if (avx512_)
+                return wide ? vpbroadcastq(vec(slot::result), gpr(slot::first).cvt64())
+                            : vpbroadcastd(vec(slot::result), gpr(slot::first).cvt32());
             vmovq(vec(slot::result, xmm), gpr(slot::first).cvt64());
             ++count_;
-            return wide ? vpbroadcastq(vec(slot::result), vec(slot::result, xmm)) : vpbroadcastd(vec(slot::result), vec(slot::result, xmm));
-        case M::vto_scalar: return wide ? vmovq(gpr(slot::result).cvt64(), vec(slot::first, xmm)) : vmovd(gpr(slot::result).cvt32(), vec(slot::first, xmm));
+            return wide ? vpbroadcastq(vec(slot::result), vec(slot::result, xmm))
+                        : vpbroadcastd(vec(slot::result), vec(slot::result, xmm));
+        case M::vto_scalar:
+            return wide ? vmovq(gpr(slot::result).cvt64(), vec(slot::first, xmm))
+                        : vmovd(gpr(slot::result).cvt32(), vec(slot::first, xmm));
         case M::vcmp_to_mask:
             if (wide) return vcmppd(mask_result(), vec(slot::first), vector_operand(slot::second), i_->immediate);
             return vcmpps(mask_result(), vec(slot::first), vector_operand(slot::second), i_->immediate);
         case M::kshiftrw: return kshiftrw(kreg(slot::result), kreg(slot::first), i_->immediate);
         case M::kfrom_scalar: return kmovw(kreg(slot::result), gpr(slot::first).cvt32());
-        case M::mask_to_scalar: return avx512_ ? kmovw(gpr(slot::result).cvt32(), kreg(slot::first)) : vmovmskps(gpr(slot::result), vec(slot::first));
+        case M::mask_to_scalar:
+            return avx512_ ? kmovw(gpr(slot::result).cvt32(), kreg(slot::first))
+                           : vmovmskps(gpr(slot::result), vec(slot::first));
         default: return special_scalar(m);
         }
     }

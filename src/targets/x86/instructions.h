@@ -7,7 +7,23 @@ namespace heddle::x86 {
 // How the slots of a codegen::Instruction map to operands. v is a vector, k a mask, r a scalar register and i the
 // immediate; m may also be memory. On AVX-512 a vector result may have a mask, and then merges into `third`, if there
 // is one, or is zeroed. A `special` has code of its own in the encoder.
-enum class Form : uint8_t { vvm, vvm_commuting, vvmi, vm, vmi, vvi, extract, kvmi, kkk, rm, rm_commuting, rri, rrr, rr, special };
+enum class Form : uint8_t {
+    vvm,
+    vvm_commuting,
+    vvmi,
+    vm,
+    vmi,
+    vvi,
+    extract,
+    kvmi,
+    kkk,
+    rm,
+    rm_commuting,
+    rri,
+    rrr,
+    rr,
+    special
+};
 
 // The width of a vector operand, as a shift of the register's; xmm is 128 bits on either target.
 enum Width : uint8_t { full, half, quarter, xmm };
@@ -123,7 +139,9 @@ inline constexpr Description descriptions[] = {
 #undef X
 };
 
-constexpr const Description& describe(M m) { return descriptions[static_cast<uint16_t>(m) - codegen::first_target_op - 1]; }
+constexpr const Description& describe(M m) {
+    return descriptions[static_cast<uint16_t>(m) - codegen::first_target_op - 1];
+}
 
 // Instruction::variant. The low bits are a Test or a Negation.
 enum Test : uint8_t { compare_registers, compare_immediate, test_masks, test_wide_masks, test_vectors };

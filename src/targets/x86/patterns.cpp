@@ -74,14 +74,16 @@ constexpr Pattern patterns[] = {
 constexpr auto first_rows = [] {
     std::array<uint8_t, op_count> rows{};
     rows.fill(std::size(patterns));
-    for (size_t row = std::size(patterns); row-- > 0;) rows[static_cast<uint8_t>(patterns[row].op)] = static_cast<uint8_t>(row);
+    for (size_t row = std::size(patterns); row-- > 0;)
+        rows[static_cast<uint8_t>(patterns[row].op)] = static_cast<uint8_t>(row);
     return rows;
 }();
 
 }  // namespace
 
 const Pattern* find_pattern(Op op, Type result, Type from) {
-    for (size_t row = first_rows[static_cast<uint8_t>(op)]; row < std::size(patterns) && patterns[row].op == op; ++row) {
+    for (size_t row = first_rows[static_cast<uint8_t>(op)]; row < std::size(patterns) && patterns[row].op == op;
+         ++row) {
         if (patterns[row].result == element(result) && patterns[row].from == element(from)) return &patterns[row];
     }
     return nullptr;

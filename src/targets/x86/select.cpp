@@ -33,12 +33,16 @@ Reg Selector::vector_constant(Type type, uint64_t bits) {
 Instruction Selector::make(M m, Reg first, Reg second, int32_t immediate) {
     const Form form = describe(m).form;
     const bool unary = form == Form::vm || form == Form::vmi;
-    const bool binary = form <= Form::vvmi || form == Form::kvmi || form == Form::rm || form == Form::rm_commuting || m == M::vcmp_to_mask;
+    const bool binary = form <= Form::vvmi || form == Form::kvmi || form == Form::rm || form == Form::rm_commuting ||
+                        m == M::vcmp_to_mask;
     const bool overwrites = form == Form::rm || form == Form::rm_commuting || form == Form::rri;
     return {.op = static_cast<uint16_t>(m),
             .latency = describe(m).latency,
-            .foldable = static_cast<uint8_t>(unary ? slot::bit(slot::first) : binary ? slot::bit(slot::second) : 0),
-            .tied = static_cast<uint8_t>(overwrites ? slot::bit(slot::first) | (form == Form::rm_commuting ? slot::bit(slot::second) : 0) : 0),
+            .foldable = static_cast<uint8_t>(unary    ? slot::bit(slot::first)
+                                             : binary ? slot::bit(slot::second)
+                                                      : 0),
+            .tied = static_cast<uint8_t>(
+                overwrites ? slot::bit(slot::first) | (form == Form::rm_commuting ? slot::bit(slot::second) : 0) : 0),
             .commutes = form == Form::vvm_commuting || form == Form::rm_commuting,
             .immediate = immediate,
             .regs = {0, 0, first, second}};
@@ -64,7 +68,8 @@ bool Selector::fold_read(Instruction& instruction, Value v) {
     const Type type = p[v].type;
     while ((p[v].op == Op::splat || p[v].op == Op::bitcast) && is_absorbed(v)) v = p[v].args[0];
     const Inst& read = p[v];
-    if (read.op != Op::read || read.args[2] != 0 || read.bytes != byte_width(type) || !is_absorbed(v) || !is_current(v)) return false;
+    if (read.op != Op::read || read.args[2] != 0 || read.bytes != byte_width(type) || !is_absorbed(v) || !is_current(v))
+        return false;
     if (!is_vector(read.type) && (!avx512_ || read.bytes != 4)) return false;
     set_address(instruction, v);
     instruction.latency += describe(M::vload).latency;
@@ -75,7 +80,10 @@ bool Selector::fold_read(Instruction& instruction, Value v) {
 Reg Selector::select_read(Value v) {
     const Inst& inst = p[v];
     const File file = file_for(inst.type);
-    M m = inst.op == Op::gather ? M::vgather : inst.bytes == 1 ? M::vpmovzxbd : inst.bytes == 2 ? M::vpmovzxwd : M::vload;
+    M m = inst.op == Op::gather ? M::vgather
+          : inst.bytes == 1     ? M::vpmovzxbd
+          : inst.bytes == 2     ? M::vpmovzxwd
+                                : M::vload;
     if (!is_vector(inst.type)) m = file == File::scalar ? M::load : inst.bytes == 4 ? M::vbroadcastss : M::vbroadcastsd;
     Instruction instruction = make(m);
     set_address(instruction, v);
@@ -98,7 +106,10 @@ Reg Selector::narrowed(Reg lanes, unsigned bytes) {
 void Selector::select_write(Value v) {
     const Inst& inst = p[v];
     const Type type = p[inst.args[3]].type;
-    Instruction instruction = make(is_vector(type) ? M::vstore : is_float(type) ? M::vstore_low : M::store, reg(inst.args[3]));
+    Instruction instruction = make(is_vector(type)  ? M::vstore
+                                   : is_float(type) ? M::vstore_low
+                                                    : M::store,
+                                   reg(inst.args[3]));
     instruction.bytes = inst.bytes;
     if (is_vector(type) && inst.bytes < 4 && !avx512_) {
         instruction = make(M::vstore_low, narrowed(reg(inst.args[3]), inst.bytes));
@@ -112,18 +123,27 @@ void Selector::select_write(Value v) {
 Reg Selector::select(Value v) {
     const Inst& inst = p[v];
     switch (inst.op) {
-    case Op::read: case Op::gather: return select_read(v);
+    case Op::read:
+    case Op::gather: return select_read(v);
     case Op::write: select_write(v); return 0;
-    case Op::fetch_add: case Op::compare_swap: {
-        Instruction instruction = make(inst.op == Op::fetch_add ? M::xadd : M::cmpxchg, reg(inst.args[3]), reg(inst.args[2]));
+    case Op::fetch_add:
+    case Op::compare_swap: {
+        Instruction instruction =
+            make(inst.op == Op::fetch_add ? M::xadd : M::cmpxchg, reg(inst.args[3]), reg(inst.args[2]));
         set_address(instruction, v);
         instruction.bytes = inst.bytes;
         return emit(instruction, File::scalar);
     }
     case Op::bitcast: return reg(inst.args[0]);
-    case Op::splat: case Op::first_lane: case Op::mask_bits: case Op::half_of: case Op::join: case Op::permute:
-    case Op::shuffle: case Op::from_half: case Op::to_half:
-        return select_lanes(v);
+    case Op::splat:
+    case Op::first_lane:
+    case Op::mask_bits:
+    case Op::half_of:
+    case Op::join:
+    case Op::permute:
+    case Op::shuffle:
+    case Op::from_half:
+    case Op::to_half: return select_lanes(v);
     default: return file_for(inst.type) == File::scalar ? select_scalar(v) : select_vector(v);
     }
 }

@@ -23,7 +23,8 @@ Reg Selector::select_splat(const Inst& inst) {
     const unsigned bytes = byte_width(inst.type);
     if (is_float(inst.type)) return reg(x);
     if (is_bool(inst.type)) return splat_mask(x);
-    if (p[x].op != Op::read || p[x].bytes != bytes || !is_current(x)) return emit(sized(make(M::vfrom_scalar, reg(x)), bytes), File::vector);
+    if (p[x].op != Op::read || p[x].bytes != bytes || !is_current(x))
+        return emit(sized(make(M::vfrom_scalar, reg(x)), bytes), File::vector);
     Instruction instruction = make(bytes == 4 ? M::vbroadcastss : M::vbroadcastsd);
     set_address(instruction, x);
     return emit(instruction, File::vector);
@@ -38,7 +39,8 @@ Reg Selector::permuted(Reg source, const Lanes& table) {
         if (l < 4) control |= static_cast<int32_t>((table[l] & 3) << (2 * l));
     }
     if (identity) return source;
-    return in_quads ? vector(M::vpshufd, source, 0, control) : vector(M::vpermps, constant(File::vector, table), source);
+    return in_quads ? vector(M::vpshufd, source, 0, control)
+                    : vector(M::vpermps, constant(File::vector, table), source);
 }
 
 // vshufps takes two lanes from each source in each 128-bit half; vperm2f128 takes any two halves.
@@ -55,7 +57,9 @@ std::optional<Reg> Selector::shuffle_in_halves(Reg x, Reg y, const Lanes& table)
         after_shuffle[l] = (table[l] & 4) + (2 * source) + rank_in(places[source], table[l] % 4);
         after_halves[l] = (4 * rank_in(halves, table[l] / 4)) + (table[l] % 4);
     }
-    if (halves.size() <= 2) return permuted(vector(M::vperm2f128, x, y, static_cast<int32_t>(halves.front() | halves.back() << 4)), after_halves);
+    if (halves.size() <= 2)
+        return permuted(vector(M::vperm2f128, x, y, static_cast<int32_t>(halves.front() | halves.back() << 4)),
+                        after_halves);
     if (places[0].size() > 2 || places[1].size() > 2) return {};
     const uint32_t control = places[0].front() | places[0].back() << 2 | places[1].front() << 4 | places[1].back() << 6;
     return permuted(vector(M::vshufps, x, y, static_cast<int32_t>(control)), after_shuffle);
@@ -102,8 +106,10 @@ Reg Selector::select_lanes(Value v) {
     case Op::mask_bits: return emit(make(M::mask_to_scalar, x), File::scalar);
     case Op::half_of: return select_half(inst);
     case Op::join: return select_join(inst);
-    case Op::trunc: return avx512_ ? emit(sized(make(M::vnarrow, x), 8), File::vector) : permuted(x, {0, 2, 4, 6, 0, 2, 4, 6});
-    case Op::from_half: return vector(M::vcvtph2ps, avx512_ ? emit(sized(make(M::vnarrow, x), 4), File::vector) : narrowed(x, 2));
+    case Op::trunc:
+        return avx512_ ? emit(sized(make(M::vnarrow, x), 8), File::vector) : permuted(x, {0, 2, 4, 6, 0, 2, 4, 6});
+    case Op::from_half:
+        return vector(M::vcvtph2ps, avx512_ ? emit(sized(make(M::vnarrow, x), 4), File::vector) : narrowed(x, 2));
     case Op::to_half: return vector(M::vpmovzxwd, vector(M::vcvtps2ph, x));
     case Op::permute: return permuted(x, p.tables[p[inst.args[1]].imm]);
     default: {

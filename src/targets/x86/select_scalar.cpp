@@ -91,7 +91,9 @@ Instruction Selector::select_branch(Value condition) {
 }
 
 Reg Selector::select_high_product(const Inst& inst) {
-    const auto extended = [&](Value v) { return inst.op == Op::umulhi ? reg(v) : scalar(M::movsxd, Type::i64, reg(v), 0); };
+    const auto extended = [&](Value v) {
+        return inst.op == Op::umulhi ? reg(v) : scalar(M::movsxd, Type::i64, reg(v), 0);
+    };
     const Reg left = extended(inst.args[0]);
     return scalar(M::shr, Type::i64, scalar(M::imul, Type::i64, left, extended(inst.args[1])), 0, 32);
 }
@@ -103,7 +105,8 @@ Reg Selector::select_shift(const Inst& inst) {
         return scalar(m, inst.type, x, 0, *count & 63);
     }
     const Reg count = reg(inst.args[1]);
-    if (inst.op != Op::rotl) return scalar(inst.op == Op::shl ? M::shlx : inst.op == Op::lshr ? M::shrx : M::sarx, inst.type, x, count);
+    if (inst.op != Op::rotl)
+        return scalar(inst.op == Op::shl ? M::shlx : inst.op == Op::lshr ? M::shrx : M::sarx, inst.type, x, count);
     const Reg wrapped = scalar(M::shrx, inst.type, x, scalar(M::imul, inst.type, count, 0, -1));
     return scalar(M::or_, inst.type, scalar(M::shlx, inst.type, x, count), wrapped);
 }
@@ -111,7 +114,10 @@ Reg Selector::select_shift(const Inst& inst) {
 Reg Selector::select_scalar(Value v) {
     const Inst& inst = p[v];
     const Value x = inst.args[0], y = inst.args[1];
-    const auto binary = [&](M m) { return immediate(y) ? scalar(m, inst.type, reg(x), 0, immediate(y).value_or(0)) : scalar(m, inst.type, reg(x), reg(y)); };
+    const auto binary = [&](M m) {
+        return immediate(y) ? scalar(m, inst.type, reg(x), 0, immediate(y).value_or(0))
+                            : scalar(m, inst.type, reg(x), reg(y));
+    };
     const auto choice = [&](Value taken, Value other) {
         Instruction instruction = make(M::cmov, reg(other), reg(taken));
         instruction.tied = slot::bit(slot::first) | slot::bit(slot::second);
@@ -125,14 +131,21 @@ Reg Selector::select_scalar(Value v) {
     case Op::and_: return binary(M::and_);
     case Op::or_: return binary(M::or_);
     case Op::xor_: return binary(M::xor_);
-    case Op::umulhi: case Op::smulhi: return select_high_product(inst);
-    case Op::shl: case Op::lshr: case Op::ashr: case Op::rotl: return select_shift(inst);
+    case Op::umulhi:
+    case Op::smulhi: return select_high_product(inst);
+    case Op::shl:
+    case Op::lshr:
+    case Op::ashr:
+    case Op::rotl: return select_shift(inst);
     case Op::clz: return scalar(M::lzcnt, inst.type, reg(x), 0);
     case Op::ctz: return scalar(M::tzcnt, inst.type, reg(x), 0);
     case Op::zext: return reg(x);
     case Op::sext: return scalar(M::movsxd, inst.type, reg(x), 0);
     case Op::trunc: return scalar(M::mov, inst.type, reg(x), 0);
-    case Op::smin: case Op::umin: case Op::smax: case Op::umax:
+    case Op::smin:
+    case Op::umin:
+    case Op::smax:
+    case Op::umax:
         instruction = inst.op == Op::smin || inst.op == Op::umin ? choice(x, y) : choice(y, x);
         set_comparison(instruction, inst.op == Op::smin || inst.op == Op::smax ? Op::slt : Op::ult, x, y);
         break;

@@ -25,7 +25,8 @@ Value Selector::inverse_of(Value v) const {
 Instruction Selector::from_pattern(Value v, const Pattern& pattern) {
     const Inst& inst = p[v];
     Value x = inst.args[0], y = inst.args[1];
-    if (pattern.by_constant != M::none && p.is_constant(y)) return make(pattern.by_constant, reg(x), 0, static_cast<int32_t>(p[y].imm));
+    if (pattern.by_constant != M::none && p.is_constant(y))
+        return make(pattern.by_constant, reg(x), 0, static_cast<int32_t>(p[y].imm));
     const M m = avx512_ ? pattern.avx512 : pattern.avx2;
     if (m == M::vpcmpgtd || m == M::vpcmpgtq) std::swap(x, y);
     Instruction instruction = make(m, reg(x), reg(y), pattern.immediate);
@@ -53,7 +54,8 @@ Instruction Selector::fused_multiply(Value v) {
             instruction.variant ^= i < 2 ? negate_product : negate_addend;
             operand = p[inner].args[0];
         }
-        const bool folded = instruction.foldable != 0 && (!negated || is_absorbed(inner)) && fold_read(instruction, operand);
+        const bool folded =
+            instruction.foldable != 0 && (!negated || is_absorbed(inner)) && fold_read(instruction, operand);
         instruction.regs[slot::first + i] = folded ? 0 : reg(operand);
     }
     return instruction;
@@ -104,9 +106,13 @@ Reg Selector::select_logic(Value v, const Pattern& pattern) {
         const Value one = inst.args[side], inverse = inverse_of(one);
         const Reg other = reg(inst.args[1 - side]);
         if (file == File::mask && is_absorbed(one)) {
-            if (const std::optional<Reg> result = select_comparison(inverse != 0 ? inverse : one, other, inverse != 0)) return *result;
+            if (const std::optional<Reg> result = select_comparison(inverse != 0 ? inverse : one, other, inverse != 0))
+                return *result;
         }
-        const M and_not = file == File::mask ? M::kandnw : avx512_ ? M::vpandnd : is_bool(inst.type) ? M::vandnps : M::vpandn;
+        const M and_not = file == File::mask   ? M::kandnw
+                          : avx512_            ? M::vpandnd
+                          : is_bool(inst.type) ? M::vandnps
+                                               : M::vpandn;
         if (inverse != 0) return emit(make(and_not, reg(inverse), other), file);
     }
     return emit(from_pattern(v, pattern), file);
@@ -133,7 +139,8 @@ Reg Selector::select_product(const Inst& inst, M m) {
 std::optional<Reg> Selector::select_masked(Reg mask, Value taken, Value other) {
     const Inst& inst = p[taken];
     const Pattern* pattern = find_pattern(inst.op, inst.type, p[inst.args[0]].type);
-    if (pattern == nullptr || !is_absorbed(taken) || pattern->result != pattern->from || bit_width(inst.type) != 32) return {};
+    if (pattern == nullptr || !is_absorbed(taken) || pattern->result != pattern->from || bit_width(inst.type) != 32)
+        return {};
     const bool one_instruction = info(inst.op).operands == 2 && inst.op != Op::umulhi && inst.op != Op::smulhi;
     if (!one_instruction) return {};
     Instruction instruction = from_pattern(taken, *pattern);
@@ -150,7 +157,8 @@ Reg Selector::select_blend(const Inst& inst) {
     const Reg mask = is_vector(p[condition].type) ? reg(condition) : splat_mask(condition);
     if (avx512_) {
         if (const std::optional<Reg> result = select_masked(mask, taken, other)) return *result;
-        Instruction instruction = make(bit_width(inst.type) == 64 ? M::vblendmpd : M::vblendmps, reg(other), reg(taken));
+        Instruction instruction =
+            make(bit_width(inst.type) == 64 ? M::vblendmpd : M::vblendmps, reg(other), reg(taken));
         instruction.regs[slot::mask] = mask;
         return emit(instruction, File::vector);
     }
@@ -177,11 +185,13 @@ Reg Selector::select_vector(Value v) {
     case Op::fma: return emit(fused_multiply(v), File::vector);
     case Op::fneg: return vector(m, reg(x), vector_constant(from, sign_bit(from)));
     case Op::fabs: return vector(m, reg(x), vector_constant(from, sign_bit(from) - 1));
-    case Op::ftou: return vector(m, vector(bit_width(from) == 64 ? M::vmaxpd : M::vmaxps, reg(x), vector_constant(from, 0)));
+    case Op::ftou:
+        return vector(m, vector(bit_width(from) == 64 ? M::vmaxpd : M::vmaxps, reg(x), vector_constant(from, 0)));
     case Op::rotl:
         if (!avx512_) {  // by whole bytes
             Lanes table{};
-            for (unsigned l = 0; l < width_; ++l) table[l] = std::rotl(0x03020100U, static_cast<int>(p[inst.args[1]].imm)) + (0x04040404U * (l % 4));
+            for (unsigned l = 0; l < width_; ++l)
+                table[l] = std::rotl(0x03020100U, static_cast<int>(p[inst.args[1]].imm)) + (0x04040404U * (l % 4));
             return vector(M::vpshufb, reg(x), constant(File::vector, table));
         }
         [[fallthrough]];

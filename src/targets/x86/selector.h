@@ -1,4 +1,5 @@
-// Instruction selection for x86. A scalar float is held in every lane of a vector register, and a scalar bool is 0 or 1.
+// Instruction selection for x86. A scalar float is held in every lane of a vector register, and a scalar bool is 0
+// or 1.
 #pragma once
 #include <optional>
 
@@ -14,7 +15,8 @@ namespace slot = codegen::slot;
 
 class Selector final : public codegen::Selector {
 public:
-    Selector(const Program& program, bool avx512) : codegen::Selector(program), avx512_(avx512), width_(avx512 ? 16 : 8) {}
+    Selector(const Program& program, bool avx512)
+        : codegen::Selector(program), avx512_(avx512), width_(avx512 ? 16 : 8) {}
 
 private:
     // select.cpp: what the others build on, and memory
@@ -22,7 +24,9 @@ private:
     Lanes pool_entry(const Inst& inst) const override;
     Reg select(Value v) override;
     static Instruction make(M m, Reg first = 0, Reg second = 0, int32_t immediate = 0);
-    Reg vector(M m, Reg first, Reg second = 0, int32_t immediate = 0) { return emit(make(m, first, second, immediate), File::vector); }
+    Reg vector(M m, Reg first, Reg second = 0, int32_t immediate = 0) {
+        return emit(make(m, first, second, immediate), File::vector);
+    }
     Reg vector_constant(Type type, uint64_t bits);
     void set_address(Instruction& instruction, Value access);
     bool fold_read(Instruction& instruction, Value v);

@@ -5,7 +5,9 @@
 namespace heddle::x86 {
 namespace {
 
-constexpr codegen::RegisterSet run_of(unsigned first, unsigned count) { return ((codegen::RegisterSet{1} << count) - 1) << first; }
+constexpr codegen::RegisterSet run_of(unsigned first, unsigned count) {
+    return ((codegen::RegisterSet{1} << count) - 1) << first;
+}
 
 // rax is the encoder's own, rsp is the stack's, and rbp holds the scratch pointer.
 constexpr codegen::RegisterSet scalars = run_of(0, 16) & ~0b110001U;

@@ -63,7 +63,7 @@ private:
         if (has(inst.op, property::list)) {
             if (size_t{inst.args[0]} + inst.args[1] > program_.lists.size())
                 return "its list of operands does not exist";
-        } else if (!std::all_of(inst.args.begin() + info(inst.op).operands, inst.args.end(), std::logical_not())) {
+        } else if (inst.op != Op::end && !std::all_of(inst.args.begin() + info(inst.op).operands, inst.args.end(), std::logical_not())) {
             return "it has too many operands";
         }
         bool wants_variable = inst.op == Op::get || inst.op == Op::set;

@@ -288,11 +288,14 @@ Value fold(Builder& b, const Inst& inst) {
         if (b[inst.args[i]].op != Op::constant) return 0;
     }
     const auto& [x, y, z, unused] = inst.args;
+    // A vector may be cast to lanes of another width, which are then not all alike.
+    if (inst.op == Op::bitcast && bit_width(inst.type) != bit_width(b.type(x))) return 0;
     return b.constant(inst.type, evaluator(inst.op)(inst.type, b.type(x), b[x].imm, b[y].imm, b[z].imm));
 }
 
 // A constant index moves into the offset, so that equal addresses look equal.
 Value simplify_access(Builder& b, Inst& inst) {
+    if (inst.scale() == 0) inst.args[0] = b.constant(b.type(inst.args[0]), 0);
     const Inst index = b[inst.args[0]];
     if (index.op == Op::constant && index.type == Type::i32) {
         const uint64_t offset = (index.imm * inst.scale()) + inst.offset();

@@ -100,7 +100,7 @@ private:
 }  // namespace
 
 void build_ssa(Program& p) {
-    if (p.uses(Op::var)) p = SsaBuilder(p).run();
+    p = SsaBuilder(p).run();
 }
 
 }  // namespace heddle

@@ -98,7 +98,6 @@ AccessBuilder::Place AccessBuilder::place_of(const Inst& inst, Value root, uint3
     if (root == 0) return place;
     place.index = b.convert(Op::sext, Type::i64, root);
     place.scale = std::min(inst.scale() & (0 - inst.scale()), 8U);
-    if (place.scale == 0) return {.memory = place.memory, .base = place.base, .displacement = place.displacement};
     place.index = b.op_imm(Op::mul, place.index, inst.scale() / place.scale);
     return place;
 }
@@ -111,7 +110,7 @@ bool AccessBuilder::needs_check(const Access& access) const {
 Value AccessBuilder::index_limit(const Inst& inst, uint64_t reach) {
     if (reach > limits::buffer_bytes) return b.i32(0);
     const Value spare = b.op_imm(Op::sub, size_of(inst.memory), reach);
-    const uint32_t scale = std::max(inst.scale(), 1U);
+    const uint32_t scale = inst.scale();
     if (std::has_single_bit(scale)) {
         return b.op_imm(Op::smax, b.op_imm(Op::add, b.op_imm(Op::ashr, spare, std::countr_zero(scale)), 1), 0);
     }

@@ -1,0 +1,71 @@
+// OpenCL's SPIR-V in: the kernels of a module, and the program of one work-item of each.
+#pragma once
+#include "frontend/spirv/reader.h"
+
+namespace heddle::spirv {
+
+// What Launch::constants starts with. The arguments follow.
+struct GridConstants {
+    std::array<uint64_t, 3> global_offset{};
+    uint32_t dimensions = 1;
+    uint32_t unused = 0;
+};
+
+// The room that an image has in Launch::constants, for its sizes and pitches.
+inline constexpr uint32_t image_constant_bytes = 32;
+
+struct Argument {
+    enum class Kind : uint8_t {
+        value,     // its bytes go in the constants
+        global,    // a buffer goes in the slot, and its 64-bit address (or 0) in the constants
+        constant,  // likewise
+        local,     // its size goes in ArgumentSetting
+        image,     // its texels go in the slot, its sizes in the constants and its format in ArgumentSetting
+        sampler,   // goes in ArgumentSetting
+    };
+    enum class Access : uint8_t { none, read_only, write_only, read_write };  // of an image
+
+    Kind kind = Kind::value;
+    uint32_t offset = 0, size = 0;  // in Launch::constants
+    uint32_t slot = 0;              // in Launch::buffers
+
+    std::string name{}, type_name{};  // empty if the module does not say
+    Access access = Access::none;
+    bool is_const = false, is_restrict = false, is_volatile = false;  // of a pointer
+};
+
+struct KernelInfo {
+    std::string name;
+    std::vector<Argument> arguments{};
+    uint32_t constant_bytes = 0, slots = 0;  // that a launch gives
+    Extent required_size{}, size_hint{};     // of a group; zeros if the kernel states none
+    std::string vector_hint{};               // such as "float4", or empty
+    uint64_t local_bytes = 0;                // of its own local variables, without its arguments
+    uint64_t private_bytes = 0;              // of its variables whose address is taken
+};
+
+// Throws an Error for a module that is malformed, or that calls a function which it does not define.
+std::vector<KernelInfo> list_kernels(std::span<const uint32_t> words);
+
+// What is compiled in about one argument.
+struct ArgumentSetting {
+    uint32_t local_bytes = 0;
+    uint32_t state = 0;      // of an image, its format; of a sampler, the CLK_ bits of OpenCL C
+    bool unchecked = false;  // a pointer whose extent is unknown: only its address is used, and not its slot
+
+    auto operator<=>(const ArgumentSetting&) const = default;
+};
+
+struct KernelOptions {
+    std::string name;
+    Extent group_size{1, 1, 1};
+    std::vector<ArgumentSetting> arguments{};  // by position; those missing at the end are all zeros
+    std::vector<Specialisation> specialisations{};
+    bool global_offset = false;  // GridConstants::global_offset may be other than zero, which costs some speed
+    bool relaxed_math = false;   // -cl-fast-relaxed-math or -cl-unsafe-math-optimizations
+};
+
+// Throws an Error for a module that is malformed or needs what Heddle lacks.
+Module read_kernel(std::span<const uint32_t> words, const KernelOptions& options);
+
+}  // namespace heddle::spirv

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+
 #include <optional>
 #include <set>
 
@@ -14,14 +14,27 @@ namespace heddle::codegen {
 namespace {
 
 // A place is a register's number, or a spill slot's negative offset.
-using Contents = std::map<int32_t, std::vector<Reg>>;
+using Holding = std::pair<int32_t, Reg>;
+using Contents = std::vector<Holding>;  // sorted
+
+auto at_place(Contents& contents, int32_t place) {
+    return std::ranges::equal_range(contents, place, {}, &Holding::first);
+}
+
+void overwrite(Contents& contents, int32_t place, std::span<const Reg> regs) {
+    const auto old = at_place(contents, place);
+    auto next = contents.erase(old.begin(), old.end());
+    for (const Reg reg : regs) next = contents.emplace(next, place, reg) + 1;
+}
 
 class Checker {
 public:
     Checker(const Function& f, const Registers& registers) : f_(f), registers_(registers), entries_(f.blocks.size()) {}
 
     void run() {
-        entries_[0] = {{registers_.first_argument, {f_.argument}}, {registers_.scratch_pointer, {scratch_pointer}}};
+        Contents& initial = entries_[0].emplace();
+        overwrite(initial, registers_.first_argument, {&f_.argument, 1});
+        overwrite(initial, registers_.scratch_pointer, {&scratch_pointer, 1});
         // Contents only shrink, so an operand that is wrong on any visit is wrong in the end.
         for (pending_ = {0}; !pending_.empty();) {
             const Block& block = f_.blocks[pending_.extract(pending_.begin()).value()];
@@ -53,12 +66,9 @@ private:
         return at;
     }
 
-    std::vector<Reg> read(const Instruction& instruction, unsigned s, Contents& contents) const {
-        if (instruction.at[s] == home && f_.is_constant(instruction.regs[s])) return {instruction.regs[s]};
-        return contents[place(instruction, s)];
+    bool is_pooled(const Instruction& instruction, unsigned s) const {
+        return instruction.at[s] == home && f_.is_constant(instruction.regs[s]);
     }
-
-    static bool holds(const std::vector<Reg>& regs, Reg reg) { return std::ranges::find(regs, reg) != regs.end(); }
 
     void check_constraints(const Instruction& instruction) const {
         unsigned at_home = 0;
@@ -78,59 +88,59 @@ private:
         require(tied, "the result is not in a tied operand's register");
     }
 
-    void step(const Instruction& instruction, Contents& contents) const {
-        if (instruction.op == op_move) {
-            std::vector<Reg> moved = read(instruction, slot::first, contents);
-            const bool through_register = instruction.at[slot::result] == home && instruction.at[slot::first] == home;
-            if (through_register) contents.erase(instruction.at[slot::temporary]);
-            contents[place(instruction, slot::result)] = std::move(moved);
-            return;
+    void move(const Instruction& instruction, Contents& contents) {
+        moved_.clear();
+        if (is_pooled(instruction, slot::first)) {
+            moved_.push_back(instruction.regs[slot::first]);
+        } else {
+            for (const auto& [where, reg] : at_place(contents, place(instruction, slot::first))) moved_.push_back(reg);
         }
+        const bool through_register = instruction.at[slot::result] == home && instruction.at[slot::first] == home;
+        if (through_register) overwrite(contents, instruction.at[slot::temporary], {});
+        overwrite(contents, place(instruction, slot::result), moved_);
+    }
+
+    void step(const Instruction& instruction, Contents& contents) {
+        if (instruction.op == op_move) return move(instruction, contents);
         check_constraints(instruction);
         for (unsigned s = slot::first; s < slot::count; ++s) {
-            if (instruction.regs[s] != 0)
-                require(holds(read(instruction, s, contents), instruction.regs[s]),
-                        "an operand is not where it is read");
+            if (instruction.regs[s] == 0 || is_pooled(instruction, s)) continue;
+            require(std::ranges::binary_search(contents, Holding(place(instruction, s), instruction.regs[s])),
+                    "an operand is not where it is read");
         }
         // A value from an earlier iteration cannot be mistaken for this one: the path into the loop does not have it.
         for (const unsigned s : {slot::temporary, slot::result}) {
-            if (instruction.regs[s] != 0) contents[place(instruction, s)] = {instruction.regs[s]};
+            if (instruction.regs[s] != 0) overwrite(contents, place(instruction, s), {&instruction.regs[s], 1});
         }
     }
 
     void pass_arguments(const Block& block, Contents& contents) const {
         const std::vector<Reg>& phis = f_.blocks[block.successors[0]].phis;
-        std::multimap<Reg, Reg> becomes;
-        for (size_t i = 0; i < phis.size(); ++i) becomes.emplace(block.arguments[i], phis[i]);
-        for (auto& [where, regs] : contents) {
-            std::vector<Reg> after;
-            for (const Reg reg : regs) {
-                if (!std::ranges::binary_search(phis, reg)) after.push_back(reg);
-                for (auto [entry, last] = becomes.equal_range(reg); entry != last; ++entry)
-                    after.push_back(entry->second);
+        if (phis.empty()) return;
+        Contents after;
+        for (const auto& [where, reg] : contents) {
+            if (!std::ranges::binary_search(phis, reg)) after.emplace_back(where, reg);
+            for (size_t i = 0; i < phis.size(); ++i) {
+                if (block.arguments[i] == reg) after.emplace_back(where, phis[i]);
             }
-            regs = std::move(after);
         }
+        std::ranges::sort(after);
+        contents = std::move(after);
     }
 
     void arrive(uint32_t number, const Contents& contents) {
         std::optional<Contents>& entry = entries_[number];
-        if (!entry) {
-            entry = contents;
-            pending_.insert(number);
-            return;
-        }
-        for (auto& [where, regs] : *entry) {
-            const auto other = contents.find(where);
-            const auto is_lost = [&](Reg reg) { return other == contents.end() || !holds(other->second, reg); };
-            if (std::erase_if(regs, is_lost) != 0) pending_.insert(number);
-        }
+        Contents agreed;
+        std::ranges::set_intersection(entry ? *entry : contents, contents, std::back_inserter(agreed));
+        if (!entry || agreed.size() != entry->size()) pending_.insert(number);
+        entry = std::move(agreed);
     }
 
     const Function& f_;
     const Registers& registers_;
     std::vector<std::optional<Contents>> entries_;
     std::set<uint32_t> pending_;
+    std::vector<Reg> moved_;
     uint32_t position_ = 0;
 };
 

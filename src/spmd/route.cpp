@@ -84,6 +84,7 @@ private:
     }
 
     Value assemble(std::vector<Piece> pieces, const Lanes& wanted) {
+        if (pieces.empty()) return b_.constant(Type::vi32, 0);
         if (pieces.size() == 1) return combine(pieces[0], pieces[0], wanted).value;
         while (pieces.size() > 1) {
             std::vector<Piece> merged;

@@ -327,6 +327,7 @@ Value simplify_id(Builder& b, const Inst& inst) {
 Value peephole(Builder& b, Inst& inst) {
     if (is_access(inst.op)) return simplify_access(b, inst);
     if (info(inst.op).signature == Signature::id) return simplify_id(b, inst);
+    if (inst.op == Op::barrier && b.program().group_items() == 1) inst.op = Op::fence;  // it has nobody to wait for
     if (!has(inst.op, property::folds) && inst.op != Op::any) return 0;
     if (has(inst.op, property::folds)) {
         if (const Value folded = fold(b, inst)) return folded;

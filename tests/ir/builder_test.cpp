@@ -146,7 +146,7 @@ public:
         if (below(2) == 0)
             inst.op = std::array{Op::add,  Op::sub,  Op::mul,    Op::shl,  Op::lshr,
                                  Op::and_, Op::xor_, Op::select, Op::udiv, Op::slt}[below(10)];
-        if (!has(inst.op, property::folds)) return true;
+        if (!has(inst.op, property::folds) || info(inst.op).signature == Signature::machine) return true;
         std::array<size_t, 3> picks{};
         for (int attempt = 0; attempt < 20; ++attempt) {
             for (unsigned i = 0; i < info(inst.op).operands; ++i) inst.args[i] = sides_[0].values[picks[i] = pick()];

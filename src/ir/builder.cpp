@@ -27,7 +27,10 @@ Builder::Builder(Extent group_size, Mode mode) : mode_(mode), table_(256) { prog
 Builder::Builder(const Program& like, Mode mode) : mode_(mode), table_(std::bit_ceil(2 * like.size() + 64)) {
     program_.group_size = like.group_size;
     program_.memories = like.memories;
+    program_.subgroup_size = like.subgroup_size;
     program_.tables = like.tables;
+    program_.strings = like.strings;
+    program_.samplers = like.samplers;
     last_write_.resize(like.memories.size());
     const size_t room = like.size() + (like.size() / 4) + 16;
     program_.insts.reserve(room);
@@ -50,6 +53,19 @@ MemoryId Builder::add_memory(Memory memory) {
     program_.memories.push_back(std::move(memory));
     last_write_.push_back(0);
     return static_cast<MemoryId>(program_.memories.size() - 1);
+}
+
+uint32_t Builder::add_string(std::string_view text) {
+    auto& strings = program_.strings;
+    const auto recent = strings.end() - std::min<std::ptrdiff_t>(std::ssize(strings), 256);
+    const auto position = static_cast<uint32_t>(std::find(recent, strings.end(), text) - strings.begin());
+    if (position == strings.size()) strings.emplace_back(text);
+    return position;
+}
+
+uint32_t Builder::add_sampler(const SamplerSource& source) {
+    program_.samplers.push_back(source);
+    return static_cast<uint32_t>(program_.samplers.size() - 1);
 }
 
 bool Builder::visible(Value v) const {
@@ -112,12 +128,18 @@ Value Builder::append(Inst inst) {
     if (inst.op == Op::nop) return 0;
     if (has(inst.op, property::pure) || inst.op == Op::any) return merge(inst, 0);
     if (has(inst.op, property::effect)) {
-        if (inst.op != Op::set) note_write(inst);
+        if (inst.op != Op::set && inst.op != Op::print) note_write(inst);
     } else if (info(inst.op).imm == Imm::address && (inst.flags & flag::volatile_) == 0) {
         const bool invariant = program_.memories[inst.memory].invariant;
         return merge(inst, invariant ? 0 : std::max(last_write(inst.memory), last_clobber_));
     }
     return push(inst);
+}
+
+Value Builder::chain(Values values) {
+    Value link = i32(0);
+    for (const Value value : values) link = append({.op = Op::operands, .type = Type::i32, .args = {link, value}});
+    return link;
 }
 
 Value Builder::constant(Type type, uint64_t bits) {

@@ -28,7 +28,7 @@ public:
     enum class Mode : uint8_t { simplify, verbatim };
 
     explicit Builder(Extent group_size = {1, 1, 1}, Mode mode = Mode::simplify);
-    // Starts with the memories and group size of `like`, and room for as many instructions.
+    // Starts with the declarations of `like`, and room for as many instructions.
     explicit Builder(const Program& like, Mode mode = Mode::simplify);
 
     Program finish();
@@ -40,11 +40,15 @@ public:
     bool visible(Value v) const;
     void set_line(uint32_t line) { line_ = line; }
     void set_group_size(Extent size) { program_.group_size = size; }  // before any id is appended
+    void set_subgroup_size(uint32_t size) { program_.subgroup_size = size; }
+    uint32_t add_string(std::string_view text);
+    uint32_t add_sampler(const SamplerSource& source);
     MemoryId add_memory(Memory memory);
     Memory& memory(MemoryId id) { return program_.memories[id]; }
 
     // Any instruction but those of structure.
     Value append(Inst inst);
+    Value chain(Values values);  // the operand of an operation with property::chained
 
     Value constant(Type type, uint64_t bits);  // cut to the type's width
     Value i32(uint32_t n) { return constant(Type::i32, n); }
@@ -73,6 +77,11 @@ public:
     }
     void barrier() { append({.op = Op::barrier}); }
     void fence() { append({.op = Op::fence}); }
+    Value clock() { return append({.op = Op::clock, .type = Type::i64}); }
+    // A vector is passed as its scalars, and a string as the i32 that add_string gave. See runtime/print_format.h.
+    Value print(std::string_view format, Values values) {
+        return append({.op = Op::print, .type = Type::b1, .args = {chain(values)}, .imm = add_string(format)});
+    }
 
     // A region that reaches begin_else or end breaks to its own construct with `values`; a loop's repeats with them.
     // An `if` without results needs no begin_else.

@@ -88,6 +88,26 @@ constexpr Evaluator evaluators[] = {
 
 }  // namespace
 
+std::optional<uint64_t> identity(Op op, Type t) {
+    if (is_float(t) != (info(op).signature == Signature::floating)) return {};
+    switch (op) {
+    case Op::add:
+    case Op::or_:
+    case Op::xor_:
+    case Op::umax:
+    case Op::fadd: return 0;
+    case Op::mul: return 1;
+    case Op::and_:
+    case Op::umin: return all_ones(t);
+    case Op::smin: return sign_bit(t) - 1;
+    case Op::smax: return sign_bit(t);
+    case Op::fmul: return float_bits(t, 1);
+    case Op::fmin: return float_bits(t, INFINITY);
+    case Op::fmax: return float_bits(t, -INFINITY);
+    default: return {};
+    }
+}
+
 Evaluator evaluator(Op op) { return evaluators[static_cast<uint8_t>(op)]; }
 
 double float_value(Type t, uint64_t bits) {

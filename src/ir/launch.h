@@ -17,6 +17,9 @@ struct Launch {
     Extent first_group{};                    // the id of the first group
     std::span<const BufferRange> buffers{};  // one for each slot
     std::span<const std::byte> constants{};  // what is missing at the end reads as zero
+    std::span<const ImageBinding> images{};  // one for each slot, if the kernel has images or samplers
+    std::string* printed = nullptr;          // gets what the kernel prints, in place of standard output
+    uint32_t print_bytes = 4U << 20;         // the print buffer: a print takes 4 bytes, and 4 or 8 for each value
 };
 
 // The groups or work-items from `begin` up to, but not including, `end` on each axis.

@@ -24,8 +24,8 @@ enum class Signature : uint8_t {
     machine,     // only in widened programs
 };
 
-// What Inst::imm holds.
-enum class Imm : uint8_t { none, bits, number, address, structure };
+// What Inst::imm holds. A reduction is a number and an Op, and an image a number and one of Program::samplers.
+enum class Imm : uint8_t { none, bits, number, address, structure, reduction, image };
 
 namespace property {
 enum : uint8_t {
@@ -36,9 +36,10 @@ enum : uint8_t {
     math = 16,        // stays whole until a CPU pipeline expands it
     varying = 32,     // differs between work-items even when its operands don't
     list = 64,        // takes any number of operands
+    chained = 128,    // its one operand is a chain of `operands`, which holds the real ones
 };
 inline constexpr uint8_t arith = pure | folds, symmetric = arith | commutative, function = pure | math;
-inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying;
+inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, output = effect | varying | chained;
 }  // namespace property
 
 // X(name, operands, signature, imm, properties, cost, meaning)
@@ -172,6 +173,31 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying;
     X(fence,        0, special, none,      effect,        0, 0) /* no access moves across it */ \
     /* (T) -> T, from the work-item at local_index ^ imm, where imm < 4 and the group's width is a multiple of 4. */ \
     X(quad_swap,    1, special, number,    varying,       1, 0) \
+    /* These see the active work-items of a subgroup: those that run the instruction together. T is not bool. */ \
+    X(ballot,       1, special, none,      varying,       2, 0) /* (bool) -> i32: a bit for each active, true lane */ \
+    X(subgroup_shuffle, 2, special, none,  varying,       2, 0) /* (T, lane % size) -> T; 0 if that is inactive */ \
+    /* (T) -> T, over aligned clusters of imm lanes, in which an inactive lane holds the operation's identity. */ \
+    /* The order, which floats show: for d = imm / 2 down to 1, each x[l] becomes x[l & ~d] op x[l | d]. */ \
+    X(subgroup_reduce, 1, special, reduction, varying,    6, 0) \
+    /* For d = 1 up to imm / 2, each x[l] with l & d becomes x[(l & -d) - 1] op x[l]. */ \
+    X(subgroup_scan, 1, special, reduction, varying,      9, 0) \
+    X(subgroup_prefix, 1, special, reduction, varying,    11, 0) /* the scan of lane l - 1, or the identity */ \
+    X(clock,        0, special, none,      varying,       20, 0) /* () -> i64: ticks that never go backwards */ \
+    /* (earlier, T) -> i32: a link of a chain, which starts from a constant. It has no value of its own. */ \
+    X(operands,     2, special, none,      pure,          0, 0) \
+    /* (values...) -> bool: prints with the format Program::strings[imm]; false if the print buffer is full. */ \
+    X(print,        1, special, number,    output,        60, 0) \
+    /* Images stay whole until lower_images. Inst::memory is the image, T is f32 or i32, and imm picks r, g, b */ \
+    /* or a. Outside the image, a load sees a texel of zeros and a store writes nothing. */ \
+    X(image_load,   1, special, image,     chained,       8, 0) /* (x, y, z, level) -> T */ \
+    X(image_store,  1, special, image,     output,        20, 0) /* (x, y, z, level, r, g, b, a) */ \
+    /* (u, v, w, layer, lod, dx, dy, dz) -> T. The first four are f32, or i32 for an unnormalized, nearest sampler. */ \
+    X(image_sample, 1, special, image,     chained,       30, 0) \
+    X(image_gather, 1, special, image,     chained,       15, 0) /* likewise; imm is 4 * component + corner */ \
+    X(image_query,  1, special, image,     chained,       1, 0) /* (level) -> i32; imm is an ImageQuery */ \
+    X(image_index,  1, special, image,     chained,       6, 0) /* (x, y, z) -> i32: in texels; ~0 if outside */ \
+    /* After lower_subgroups, ballots and shuffles see inactive lanes too. */ \
+    X(is_active,    0, special, none,      varying,       0, 0) /* () -> bool, until lower_masks */ \
     /* After lower_masks. */ \
     X(is_item,      0, special, none,      item_id,       1, 0) /* () -> bool: false in a lane past the last item */ \
     X(any,          1, special, none,      0,             2, 0) /* (bool) -> bool: true in some lane of the gang */ \
@@ -236,6 +262,9 @@ constexpr bool is_construct(Op op) { return op == Op::block || op == Op::if_ || 
 constexpr bool is_comparison(Op op) {
     return info(op).signature == Signature::compare_int || info(op).signature == Signature::compare_float;
 }
+constexpr bool is_image_operation(Op op) { return info(op).imm == Imm::image; }
+constexpr bool takes_sampler(Op op) { return op == Op::image_sample || op == Op::image_gather; }
+constexpr bool is_subgroup_operation(Op op) { return op >= Op::ballot && op <= Op::subgroup_prefix; }
 
 // The operation by which an atomic combines the old value with its operand; nop for swap and cas.
 constexpr Op atomic_operation(Op op) {

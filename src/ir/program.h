@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/image.h"
 #include "ir/opcodes.h"
 #include "ir/type.h"
 
@@ -21,6 +22,8 @@ using Lanes = std::array<uint32_t, 16>;
 
 namespace limits {
 inline constexpr uint32_t group_size = 1024;
+inline constexpr uint32_t subgroup_size = 32;
+inline constexpr uint32_t image_levels = 16;
 inline constexpr uint32_t grid_items = (1U << 31) - (1U << 10);  // along one axis
 inline constexpr uint32_t instructions = 1U << 22;
 inline constexpr uint32_t nesting = 512;
@@ -48,6 +51,7 @@ struct Memory {
     bool disjoint = false;        // buffer: it overlaps no other memory that is written
     bool invariant = false;       // nothing writes it during a launch. Builder and mark_invariant_memories set this.
     std::vector<uint8_t> data{};  // table
+    ImageShape shape{};           // buffer: its bytes are an image's, which Launch::images describes
 
     bool may_overlap() const { return space == Space::raw || (space == Space::buffer && !disjoint); }
 };
@@ -107,10 +111,11 @@ struct Inst {
 
     uint32_t offset() const { return low(); }  // of an access
     uint32_t scale() const { return high(); }
-    Value end() const { return low(); }           // of a construct
-    Value else_() const { return high(); }        // of an if
-    Value construct() const { return low(); }     // that an else, end, break, repeat or phi belongs to
-    uint32_t position() const { return high(); }  // of a phi among its construct's parameters or results
+    Value end() const { return low(); }                      // of a construct
+    Value else_() const { return high(); }                   // of an if
+    Value construct() const { return low(); }                // that an else, end, break, repeat or phi belongs to
+    Op combiner() const { return static_cast<Op>(high()); }  // of a subgroup's reduction or scan
+    uint32_t position() const { return high(); }             // of a phi among its construct's parameters or results
 };
 static_assert(sizeof(Inst) == 32);
 
@@ -130,7 +135,11 @@ struct Program {
     std::vector<Value> lists{};
     std::vector<Memory> memories{};
     Extent group_size{1, 1, 1};
-    std::vector<Lanes> tables{};  // of Op::lanes
+    // A power of two. A subgroup is an aligned run of this many local indices; a group's last one may be partial.
+    uint32_t subgroup_size = 1;
+    std::vector<Lanes> tables{};         // of Op::lanes
+    std::vector<std::string> strings{};  // formats of Op::print, and what its %s prints
+    std::vector<SamplerSource> samplers{};
 
     const Inst& operator[](Value v) const { return insts[v]; }
     Value size() const { return static_cast<Value>(insts.size()); }
@@ -141,6 +150,9 @@ struct Program {
         if (has(inst.op, property::list)) return {lists.data() + inst.args[0], inst.args[1]};
         return {inst.args.data(), info(inst.op).operands};
     }
+
+    // The real operands of an instruction with property::chained.
+    std::vector<Value> chain(Value v) const;
 
     // The phis that follow a loop or an end are the values from v + 1 up to, but not including, this one.
     Value after_phis(Value v) const {
@@ -175,6 +187,12 @@ inline bool Program::uses(Op op) const {
         if (inst.op == op) return true;
     }
     return false;
+}
+
+inline std::vector<Value> Program::chain(Value v) const {
+    std::vector<Value> values;
+    for (v = insts[v].args[0]; insts[v].op == Op::operands; v = insts[v].args[0]) values.push_back(insts[v].args[1]);
+    return {values.rbegin(), values.rend()};
 }
 
 // Whether an access to one memory can touch bytes of the other.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "ir/builder.h"
@@ -38,10 +39,11 @@ Op operation_named(std::string_view name) {
     const OpInfo* row = std::ranges::find(property::table, name, &OpInfo::name);
     if (row == std::end(property::table)) throw Error("expected an operation, not " + shown(name));
     const auto op = static_cast<Op>(row - std::begin(property::table));
-    if (row->signature == Signature::machine || op == Op::each || op == Op::any || op == Op::is_item)
+    if (row->signature == Signature::machine || op == Op::each || op == Op::any || op == Op::is_item ||
+        op == Op::is_active)
         refuse_internal(name);
-    const bool unwritten =
-        op == Op::nop || op == Op::constant || op == Op::undef || op == Op::else_ || op == Op::end || op == Op::phi;
+    const bool unwritten = op == Op::nop || op == Op::constant || op == Op::undef || op == Op::else_ || op == Op::end ||
+                           op == Op::phi || op == Op::operands;
     if (unwritten) throw Error(shown(name) + " is never a statement");
     return op;
 }
@@ -49,8 +51,7 @@ Op operation_named(std::string_view name) {
 // What comes before the code.
 class Declarations {
 public:
-    Extent group_size{1, 1, 1};
-    std::vector<Memory> memories;
+    Program header;  // without instructions
     Names<MemoryId> memory_names;
 
     // False if the line is no declaration.
@@ -59,6 +60,15 @@ public:
             interface_.name = in.string();
         } else if (in.accept("group")) {
             read_group(in);
+        } else if (in.accept("subgroup")) {
+            header.subgroup_size = in.number();
+            if (!std::has_single_bit(header.subgroup_size)) throw Error("a subgroup's size is a power of two");
+            check_limit(header.subgroup_size, limits::subgroup_size, "work-items in a subgroup");
+        } else if (in.accept("string")) {
+            in.expect(std::to_string(header.strings.size()));
+            header.strings.push_back(in.string());
+        } else if (in.accept("sampler")) {
+            read_sampler(in);
         } else if (in.accept("slot")) {
             read_binding(in);
         } else if (in.accept("parameter")) {
@@ -82,7 +92,7 @@ private:
     void read_group(Tokens& in) {
         uint64_t items = 1;
         for (unsigned axis = 0; axis < 3; ++axis) {
-            items *= group_size[axis] = axis != 0 && in.peek().empty() ? 1 : in.number();
+            items *= header.group_size[axis] = axis != 0 && in.peek().empty() ? 1 : in.number();
             if (items == 0) throw Error("a group cannot be empty");
             check_limit(items, limits::group_size, "work-items in a group");
         }
@@ -118,6 +128,18 @@ private:
         interface_.parameters.push_back(std::move(parameter));
     }
 
+    void read_sampler(Tokens& in) {
+        in.expect(std::to_string(header.samplers.size()));
+        auto& [slot, fixed] = header.samplers.emplace_back();
+        if (in.key("slot")) {
+            slot = static_cast<int32_t>(read_slot(in));
+            return;
+        }
+        fixed.magnify = fixed.minify = static_cast<Filter>(in.choice(filter_names));
+        fixed.addressing.fill(static_cast<Addressing>(in.choice(addressing_names)));
+        fixed.normalized = in.accept("normalized");
+    }
+
     void read_size(Tokens& in, Memory& memory) {
         if (!in.key("size")) in.unexpected("size=");
         memory.size = in.number();
@@ -130,16 +152,17 @@ private:
 
     void read_memory(Tokens& in) {
         const std::string_view name = in.name('@');
+        std::vector<Memory>& memories = header.memories;
         check_limit(memories.size() + 1, limits::memories, "memories");
         if (!memory_names.emplace(name, memories.size()).second) throw Error(shown(name) + " is defined twice");
         in.expect("=");
-        const std::string_view* space = std::ranges::find(space_names, in.peek());
-        if (space == std::end(space_names)) in.unexpected(fmt::format("one of {}", fmt::join(space_names, ", ")));
-        in.take();
-        Memory& memory = memories.emplace_back(Memory{.space = static_cast<Space>(space - std::begin(space_names))});
+        Memory& memory = memories.emplace_back(Memory{.space = static_cast<Space>(in.choice(space_names))});
+        memory.invariant = is_read_only(memory.space);
         if (has_slot(memory.space)) {
             if (!in.key("slot")) in.unexpected("slot=");
             memory.slot = read_slot(in);
+            if (memory.space == Space::buffer && in.key("image"))
+                memory.shape = static_cast<ImageShape>(in.choice(shape_names));
             memory.disjoint = memory.space == Space::buffer && in.accept("disjoint");
         } else if (memory.space == Space::table) {
             if (!in.key("data")) in.unexpected("data=");
@@ -160,10 +183,8 @@ private:
 
 class Code {
 public:
-    explicit Code(Declarations& declared)
-        : b_(declared.group_size, Builder::Mode::verbatim), memories_(declared.memory_names) {
-        for (Memory& memory : declared.memories) b_.add_memory(std::move(memory));
-    }
+    explicit Code(const Declarations& declared)
+        : b_(declared.header, Builder::Mode::verbatim), memories_(declared.memory_names) {}
 
     Value size() const { return b_.program().size(); }
 
@@ -179,7 +200,7 @@ public:
         }
         const std::string_view word = in.take(), name = word.substr(0, word.find('.'));
         const Op op = name == "yield" ? Op::break_ : operation_named(name);
-        const bool numbered = info(op).imm == Imm::number && op != Op::buffer_size;
+        const bool numbered = is_numbered(op);
         if (numbered == (name == word))
             throw Error(shown(name) + (numbered ? " needs a number after a dot" : " takes no number"));
         if (is_construct(op)) return begin(in, op, std::move(results));
@@ -274,21 +295,49 @@ private:
         if (!indexed) inst.imm = Inst::pair(inst.offset(), inst.bytes);
     }
 
+    void read_chained(Tokens& in, Inst& inst) {
+        const bool of_image = is_image_operation(inst.op);
+        if (of_image) inst.memory = look_up(memories_, in.name('@'));
+        if (takes_sampler(inst.op)) {
+            if (!in.key("sampler")) in.unexpected("sampler=");
+            inst.imm = Inst::pair(inst.low(), in.number());
+        }
+        if (of_image) in.expect(",");
+        inst.args[0] = b_.chain(read_list(in));
+    }
+
+    std::vector<Value> read_list(Tokens& in) {
+        std::vector<Value> values;
+        if (!in.peek().empty()) {
+            do values.push_back(read_operand(in));
+            while (in.accept(","));
+        }
+        return values;
+    }
+
     Type result_type(const Inst& inst) const {
         const Signature signature = info(inst.op).signature;
-        if (inst.op == Op::load || (signature >= Signature::extend && signature <= Signature::same_width)) {
+        const bool loads = inst.op == Op::load || inst.op == Op::image_load || takes_sampler(inst.op);
+        if (loads || (signature >= Signature::extend && signature <= Signature::same_width)) {
             if (inst.type != Type::none) return inst.type;
             throw Error(fmt::format("{} needs its result's type, as in %x:i32", info(inst.op).name));
         }
-        if (signature == Signature::id || inst.op == Op::buffer_size) return Type::i32;
-        if (is_comparison(inst.op)) return Type::b1;
+        if (signature == Signature::id || inst.op == Op::buffer_size || inst.op == Op::ballot) return Type::i32;
+        if (is_comparison(inst.op) || inst.op == Op::print) return Type::b1;
+        if (inst.op == Op::clock) return Type::i64;
         if (is_atomic(inst.op)) return b_.type(inst.args[2]);
         return has(inst.op, property::effect) ? Type::none : b_.type(inst.args[inst.op == Op::select ? 1 : 0]);
     }
 
     Value read_instruction(Tokens& in, Inst inst) {
         if (inst.op == Op::buffer_size) inst.imm = look_up(memories_, in.name('@'));
-        is_access(inst.op) ? read_access(in, inst) : read_operands(in, inst, 0);
+        if (info(inst.op).imm == Imm::reduction)
+            inst.imm = Inst::pair(inst.low(), static_cast<uint32_t>(operation_named(in.take())));
+        if (has(inst.op, property::chained)) {
+            read_chained(in, inst);
+        } else {
+            is_access(inst.op) ? read_access(in, inst) : read_operands(in, inst, 0);
+        }
         inst.type = result_type(inst);
         if (in.accept(flag_names[0])) inst.flags |= flag::relaxed;
         if (in.accept(flag_names[1])) inst.flags |= flag::volatile_;
@@ -345,11 +394,7 @@ private:
                                          : shown(word) + " has no construct that it can leave");
         }
         const Label label = word == "break" ? look_up(labels_, in.name('$')) : open_.back().label;
-        std::vector<Value> values;
-        if (!in.peek().empty()) {
-            do values.push_back(read_operand(in));
-            while (in.accept(","));
-        }
+        std::vector<Value> values = read_list(in);
         if (word != "repeat") return b_.break_to(label, values);
         open_.back().repeats = true;
         open_.back().repeated = std::move(values);

@@ -14,7 +14,9 @@ using namespace text;
 // Deeper code is indented no further, so that the text grows linearly.
 constexpr size_t deepest_indent = 24;
 
-bool is_unprinted(Op op) { return op == Op::nop || op == Op::constant || op == Op::undef || op == Op::phi; }
+bool is_unprinted(Op op) {
+    return op == Op::nop || op == Op::constant || op == Op::undef || op == Op::phi || op == Op::operands;
+}
 
 std::string binding_line(size_t slot, const Binding& binding) {
     std::string line =
@@ -41,14 +43,25 @@ std::string memory_line(size_t id, const Memory& memory) {
     } else if (memory.space != Space::raw) {
         line += fmt::format(" size={}", memory.size);
     }
+    if (memory.shape != ImageShape::none)
+        line += fmt::format(" image={}", shape_names[static_cast<size_t>(memory.shape)]);
     if (memory.disjoint && memory.space == Space::buffer) line += " disjoint";
     return line + (memory.invariant && !is_read_only(memory.space) ? " invariant\n" : "\n");
+}
+
+std::string sampler_line(size_t id, const SamplerSource& source) {
+    if (source.slot >= 0) return fmt::format("sampler {} slot={}\n", id, source.slot);
+    const Sampler& fixed = source.fixed;
+    return fmt::format("sampler {} {} {}{}\n", id, filter_names[static_cast<size_t>(fixed.magnify)],
+                       addressing_names[static_cast<size_t>(fixed.addressing[0])],
+                       fixed.normalized ? " normalized" : "");
 }
 
 std::string declarations(const Program& program, const Interface& interface) {
     std::string out = fmt::format("{} {}\n", magic, version);
     if (interface.name != Interface{}.name) out += fmt::format("kernel {}\n", quote(interface.name));
     out += fmt::format("group {}\n", fmt::join(program.group_size, " "));
+    if (program.subgroup_size != 1) out += fmt::format("subgroup {}\n", program.subgroup_size);
     const std::vector<Binding> defaults = default_bindings(program);
     for (size_t slot = 0; slot < interface.bindings.size(); ++slot) {
         const std::string line = binding_line(slot, interface.bindings[slot]);
@@ -56,6 +69,9 @@ std::string declarations(const Program& program, const Interface& interface) {
     }
     for (const Parameter& parameter : interface.parameters) out += parameter_line(parameter);
     for (size_t id = 0; id < program.memories.size(); ++id) out += memory_line(id, program.memories[id]);
+    for (size_t id = 0; id < program.samplers.size(); ++id) out += sampler_line(id, program.samplers[id]);
+    for (size_t id = 0; id < program.strings.size(); ++id)
+        out += fmt::format("string {} {}\n", id, quote(program.strings[id]));
     return out + '\n';
 }
 
@@ -153,10 +169,23 @@ private:
         return place + ']';
     }
 
+    std::string chained_arguments(Value v) const {
+        const Inst& inst = program_[v];
+        std::string text = is_numbered(inst.op) ? fmt::format(".{}", inst.low()) : "";
+        if (is_image_operation(inst.op)) {
+            text += fmt::format(" @{}", inst.memory);
+            text += takes_sampler(inst.op) ? fmt::format(" sampler={},", inst.high()) : ",";
+        }
+        return text + operands(program_.chain(v), false);
+    }
+
     std::string arguments(Value v) const {
         const Inst& inst = program_[v];
         std::span<const Value> values = program_.operands(v);
         if (inst.op == Op::buffer_size) return fmt::format(" @{}", inst.imm);
+        if (has(inst.op, property::chained)) return chained_arguments(v);
+        if (info(inst.op).imm == Imm::reduction)
+            return fmt::format(".{} {}{}", inst.low(), info(inst.combiner()).name, operands(values, true));
         if (info(inst.op).imm == Imm::none) return operands(values, true);
         if (info(inst.op).imm != Imm::address) return fmt::format(".{}{}", inst.imm, operands(values, true));
         values = values.subspan(std::min<size_t>(values.size(), is_access(inst.op) ? 2 : 1));

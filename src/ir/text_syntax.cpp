@@ -155,6 +155,13 @@ Type Tokens::type() {
     unexpected("a scalar type");
 }
 
+size_t Tokens::choice(std::span<const std::string_view> words) {
+    const auto found = std::ranges::find(words, peek());
+    if (found == words.end()) unexpected(fmt::format("one of {}", fmt::join(words, ", ")));
+    take();
+    return found - words.begin();
+}
+
 std::string Tokens::string() {
     if (!starts_with('"')) unexpected("a string");
     std::string text;

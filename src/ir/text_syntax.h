@@ -12,10 +12,21 @@ namespace heddle::text {
 inline constexpr std::string_view magic = "heddle-ir", version = "1";
 inline constexpr std::string_view space_names[] = {"buffer", "uniform", "constants", "table",
                                                    "shared", "private", "raw"};
+inline constexpr std::string_view shape_names[] = {"none", "line", "plane", "volume", "cube"};
+inline constexpr std::string_view filter_names[] = {"nearest", "linear"};
+inline constexpr std::string_view addressing_names[] = {"clamp_to_edge", "clamp_to_border", "repeat", "mirrored_repeat",
+                                                        "mirror_once"};
 inline constexpr std::string_view flag_names[] = {"relaxed", "volatile", "in_bounds", "movable"};  // by bit
 
 constexpr bool has_slot(Space space) { return space == Space::buffer || space == Space::uniform; }
 constexpr bool is_read_only(Space space) { return space >= Space::uniform && space <= Space::table; }
+
+// The text leaves out the number of an instruction that has just one.
+constexpr bool is_numbered(Op op) {
+    const Imm imm = info(op).imm;
+    return (imm == Imm::number || imm == Imm::reduction || imm == Imm::image) && op != Op::buffer_size &&
+           op != Op::image_store && op != Op::image_index;
+}
 
 // The binding of each slot that the program uses, for a text that states none.
 std::vector<Binding> default_bindings(const Program& program);
@@ -45,6 +56,7 @@ public:
     uint32_t number();
     Type type();
     std::string string();
+    size_t choice(std::span<const std::string_view> words);  // which of them comes next
     std::vector<uint8_t> hex_bytes();
 
     // Reads `key=` if that comes next.

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/error.h"
 #include "ir/text.h"
@@ -20,6 +21,8 @@ const char* header_fault(const Program& program) {
     if (!sides_fit || program.group_items() == 0 || program.group_items() > limits::group_size) {
         return "a group has from 1 to 1024 work-items";
     }
+    if (!std::has_single_bit(program.subgroup_size) || program.subgroup_size > limits::subgroup_size)
+        return "a subgroup's size is a power of two, up to 32";
     for (const Memory& memory : program.memories) {
         if (memory.space == Space::table && memory.size != memory.data.size())
             return "a table's size is not that of its data";
@@ -63,10 +66,12 @@ private:
         if (has(inst.op, property::list)) {
             if (size_t{inst.args[0]} + inst.args[1] > program_.lists.size())
                 return "its list of operands does not exist";
-        } else if (inst.op != Op::end && !std::all_of(inst.args.begin() + info(inst.op).operands, inst.args.end(), std::logical_not())) {
+        } else if (inst.op != Op::end &&
+                   !std::all_of(inst.args.begin() + info(inst.op).operands, inst.args.end(), std::logical_not())) {
             return "it has too many operands";
         }
         bool wants_variable = inst.op == Op::get || inst.op == Op::set;
+        bool wants_chain = inst.op == Op::operands || has(inst.op, property::chained);
         for (const Value operand : program_.operands(v)) {
             if (operand == 0 && machine) continue;
             if (operand >= program_.size() || program_[operand].type == Type::none || program_[operand].op == Op::nop)
@@ -76,7 +81,10 @@ private:
             if ((program_[operand].op == Op::var) != wants_variable) {
                 return wants_variable ? "it needs a variable" : "a variable is only for get and set";
             }
-            wants_variable = false;
+            const bool is_link = program_[operand].op == Op::operands;
+            if (is_link != wants_chain && (is_link || !program_.is_constant(operand)))
+                return wants_chain ? "it needs a chain of operands" : "a chain of operands is not a value";
+            wants_variable = wants_chain = false;
         }
         return nullptr;
     }

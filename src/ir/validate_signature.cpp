@@ -1,6 +1,7 @@
 // The rules for one instruction. Those for vectors are loose, as each target has its own.
 #include <bit>
 
+#include "ir/evaluate.h"
 #include "ir/validate.h"
 
 namespace heddle {
@@ -96,7 +97,48 @@ private:
         return memory < program_.memories.size() && program_.memories[memory].space <= Space::uniform;
     }
 
+    const char* reduction() const {
+        if (!is_number(t_) || t_ != from_) return "it takes and gives one type of number";
+        if (inst_.high() >= op_count || !identity(inst_.combiner(), t_))
+            return "it combines with add, mul, and, or, xor, a minimum or a maximum that suits its type";
+        return unless(std::has_single_bit(inst_.low()) && inst_.low() <= program_.subgroup_size,
+                      "a cluster is a power of two, and no larger than a subgroup");
+    }
+
+    // In a pattern, i is an i32 and f an f32; each c is one of the two, and all are alike.
+    bool chain_matches(std::string_view pattern) const {
+        Type chosen = Type::none;
+        Value link = inst_.args[0];
+        for (; !pattern.empty(); pattern.remove_suffix(1), link = program_[link].args[0]) {
+            if (program_[link].op != Op::operands) return false;
+            const Type type = program_[program_[link].args[1]].type;
+            if (pattern.back() == 'c' && chosen == Type::none && bit_width(type) == 32) chosen = type;
+            if (type != (pattern.back() == 'c' ? chosen : pattern.back() == 'i' ? Type::i32 : Type::f32)) return false;
+        }
+        return program_[link].op != Op::operands;
+    }
+
+    const char* image() const {
+        struct Rule {
+            std::string_view operands;
+            uint32_t numbers;
+        };
+        constexpr Rule rules[] = {{"iiii", 4},      {"iiiicccc", 1}, {"ccccfiii", 4},
+                                  {"ccccfiii", 16}, {"i", 6},        {"iii", 1}};
+        const Rule& rule = rules[static_cast<unsigned>(inst_.op) - static_cast<unsigned>(Op::image_load)];
+        if (!is_bound(inst_.memory) || program_.memories[inst_.memory].shape == ImageShape::none)
+            return "its memory is not an image";
+        if (!chain_matches(rule.operands)) return "its operands have the wrong number or types";
+        if (inst_.low() >= rule.numbers) return "its number is too large";
+        if (takes_sampler(inst_.op) && inst_.high() >= program_.samplers.size()) return "its sampler does not exist";
+        if (inst_.op == Op::image_store) return unless(t_ == Type::none, "it gives no value");
+        return unless(t_ == Type::i32 || (t_ == Type::f32 && inst_.op < Op::image_query),
+                      "its result has the wrong type");
+    }
+
     const char* special() const {
+        if (is_image_operation(inst_.op)) return image();
+        if (info(inst_.op).imm == Imm::reduction) return reduction();
         switch (inst_.op) {
         case Op::constant:
             return unless(t_ != Type::none && (vector_ || inst_.imm <= all_ones(t_)), "its bits do not fit its type");
@@ -116,6 +158,14 @@ private:
             if (inst_.imm >= 4 || program_.group_size[0] % 4 != 0)
                 return "it needs a number below 4 and a group whose width is a multiple of 4";
             return unless(t_ == from_, "its operand and result differ in type");
+        case Op::ballot: return unless(t_ == Type::i32 && from_ == Type::b1, "it takes a bool and gives an i32");
+        case Op::subgroup_shuffle:
+            return unless(is_number(t_) && t_ == from_ && operand(1) == Type::i32, "it takes a number and an i32");
+        case Op::clock: return unless(t_ == Type::i64, "it gives an i64");
+        case Op::operands: return unless(t_ == Type::i32, "it gives an i32");
+        case Op::print:
+            return unless(t_ == Type::b1 && inst_.imm < program_.strings.size(), "it needs a string, and gives a bool");
+        case Op::is_active:
         case Op::is_item: return unless(is_bool(t_), "it gives a bool");
         case Op::any: return unless(t_ == Type::b1 && is_bool(from_), "it takes and gives a bool");
         case Op::barrier:

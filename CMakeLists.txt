@@ -39,7 +39,7 @@ function(heddle_library name)
 endfunction()
 
 heddle_library(heddle_core
-    ir lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/x86 compiler runtime
+    ir support lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/x86 compiler runtime
     LINK fmt::fmt TBB::tbb)
 include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cli/fail.h"
-#include "cli/files.h"
 #include "cli/npy.h"
 #include "cli/values.h"
+#include "support/files.h"
 
 namespace heddle::cli {
 namespace {

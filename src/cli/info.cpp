@@ -2,24 +2,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
 #include "cli/commands.h"
 #include "compiler/compile.h"
 #include "runtime/settings.h"
+#include "support/cpu.h"
 
 namespace heddle::cli {
 namespace {
-
-std::string cpu_field(std::string_view name) {
-    std::ifstream file("/proc/cpuinfo");
-    for (std::string line; std::getline(file, line);) {
-        const size_t colon = line.find(": ");
-        if (line.starts_with(name) && colon != line.npos) return line.substr(colon + 2);
-    }
-    return "unknown";
-}
 
 std::vector<std::string> vector_features() {
     std::vector<std::string> features;

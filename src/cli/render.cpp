@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "cli/fail.h"
-#include "cli/files.h"
 #include "cli/launcher.h"
 #include "cli/shadertoy.h"
+#include "support/files.h"
 
 namespace heddle::cli {
 namespace {

@@ -5,7 +5,6 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include "cli/fail.h"
-#include "cli/files.h"
 #include "cli/shadertoy.h"
 #include "cli/stopwatch.h"
 #include "compiler/compile.h"
@@ -13,6 +12,7 @@
 #include "frontend/spirv/reader.h"
 #include "ir/text.h"
 #include "runtime/settings.h"
+#include "support/files.h"
 
 namespace heddle::cli {
 namespace {

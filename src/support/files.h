@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace heddle::cli {
+namespace heddle {
 
 // Throws an Error if the file cannot be read or is longer than `limit` bytes.
 std::string read_file(const std::string& path, size_t limit);
@@ -31,4 +31,4 @@ private:
     std::vector<Pending> pending_;
 };
 
-}  // namespace heddle::cli
+}  // namespace heddle

@@ -1,5 +1,6 @@
-#include "cli/files.h"
+#include "support/files.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,9 +9,9 @@
 #include <cstdio>
 #include <memory>
 
-#include "cli/fail.h"
+#include "ir/error.h"
 
-namespace heddle::cli {
+namespace heddle {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,16 +22,16 @@ struct Close {
 using File = std::unique_ptr<std::FILE, Close>;
 
 [[noreturn]] void fail_to(std::string_view verb, const std::string& path) {
-    fail("cannot {} {}: {}", verb, path, std::generic_category().message(errno));
+    throw Error(fmt::format("cannot {} {}: {}", verb, path, std::generic_category().message(errno)));
 }
 
 }  // namespace
 
 std::string read_file(const std::string& path, size_t limit) {
-    const File file(std::fopen(path.c_str(), "rb"));
+    const File file(std::fopen(path.c_str(), "rbe"));
     if (!file) fail_to("read", path);
     const auto check_size = [&](size_t size) {
-        if (size > limit) fail("{} is larger than the limit of {} bytes", path, limit);
+        if (size > limit) throw Error(fmt::format("{} is larger than the limit of {} bytes", path, limit));
     };
     std::string contents;
     if (fs::is_regular_file(path)) {
@@ -62,11 +63,11 @@ void OutputFiles::write(const std::string& path, std::initializer_list<std::stri
     File file;
     if (fs::exists(status) && !fs::is_regular_file(status)) {
         // A device or a pipe must not be replaced.
-        file.reset(std::fopen(path.c_str(), "wb"));
+        file.reset(std::fopen(path.c_str(), "wbe"));
     } else {
         const fs::path place = fs::exists(status) ? fs::canonical(path) : fs::path(path);
-        const fs::path temporary = place.parent_path() / fmt::format(".heddle-{}-{}", getpid(), pending_.size());
-        file.reset(std::fopen(temporary.c_str(), "wbx"));
+        const fs::path temporary = place.parent_path() / fmt::format(".heddle-{}-{}", gettid(), pending_.size());
+        file.reset(std::fopen(temporary.c_str(), "wbxe"));
         if (file) pending_.push_back({temporary, place});
         if (file && fs::exists(status)) fs::permissions(temporary, status.permissions());
     }
@@ -84,4 +85,4 @@ void OutputFiles::commit() {
     pending_.clear();
 }
 
-}  // namespace heddle::cli
+}  // namespace heddle

@@ -1,5 +1,6 @@
 // Device memory, which is the process's own, and the buffers in it.
 #pragma once
+#include "runtime/allocation.h"
 #include "vulkan_api.h"
 
 namespace heddle::vulkan {
@@ -21,14 +22,11 @@ void copy_common(std::span<const T> source, std::span<T> target) {
 
 struct DeviceMemory {
     explicit DeviceMemory(const VkMemoryAllocateInfo& info);
-    ~DeviceMemory();
-    DeviceMemory(const DeviceMemory&) = delete;
-    DeviceMemory& operator=(const DeviceMemory&) = delete;
 
     Bytes bytes;
 
 private:
-    Bytes mapping_;  // empty for a small allocation, which comes from the heap
+    Allocation allocation_;
 };
 
 struct Buffer {

@@ -1,11 +1,10 @@
 // What the physical device says about itself.
 #include "drivers/vulkan/properties.h"
 
-#include <unistd.h>
-
 #include <string>
 
 #include "ir/program.h"
+#include "runtime/allocation.h"
 #include "runtime/settings.h"
 
 namespace heddle::vulkan {
@@ -65,11 +64,6 @@ T* answer(void* chain, T value) {
 
 }  // namespace
 
-VkDeviceSize heap_bytes() {
-    static const auto bytes = static_cast<VkDeviceSize>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-    return bytes;
-}
-
 void get_physical_device_properties(PhysicalDevice&, VkPhysicalDeviceProperties& properties) {
     properties = {};
     properties.apiVersion = api_version;
@@ -97,7 +91,7 @@ void get_physical_device_properties2(PhysicalDevice& device, VkPhysicalDevicePro
     answer(chain,
            VkPhysicalDeviceMaintenance3Properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES,
                                                   .maxPerSetDescriptors = max_set_descriptors,
-                                                  .maxMemoryAllocationSize = heap_bytes()});
+                                                  .maxMemoryAllocationSize = machine_memory_bytes()});
     answer(chain, VkPhysicalDeviceMultiviewProperties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_PROPERTIES});
     answer(chain, VkPhysicalDevicePointClippingProperties{
                       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_POINT_CLIPPING_PROPERTIES});
@@ -120,7 +114,7 @@ void get_physical_device_memory_properties(PhysicalDevice&, VkPhysicalDeviceMemo
     properties = {.memoryTypeCount = 1,
                   .memoryTypes = {{.propertyFlags = flags, .heapIndex = 0}},
                   .memoryHeapCount = 1,
-                  .memoryHeaps = {{.size = heap_bytes(), .flags = VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
+                  .memoryHeaps = {{.size = machine_memory_bytes(), .flags = VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
 }
 
 void get_physical_device_memory_properties2(PhysicalDevice& device, VkPhysicalDeviceMemoryProperties2& properties) {

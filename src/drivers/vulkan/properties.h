@@ -16,6 +16,4 @@ inline constexpr uint32_t vendor_id = 0, device_id = 0;  // none is registered
 inline constexpr std::array<uint8_t, VK_UUID_SIZE> cache_uuid{'h', 'e', 'd', 'd', 'l', 'e', ' ', 'c',
                                                               'a', 'c', 'h', 'e', ' ', '0', '0', '1'};
 
-VkDeviceSize heap_bytes();
-
 }  // namespace heddle::vulkan

@@ -134,6 +134,15 @@ std::string_view variable(const char* name) {
     return trim(value ? value : "");
 }
 
+std::string cache_folder() {
+    const std::string_view chosen = variable("HEDDLE_CACHE");
+    if (!chosen.empty()) return std::string(chosen == "off" ? "" : chosen);
+    // The XDG Base Directory Specification says to ignore a relative path.
+    if (const auto base = variable("XDG_CACHE_HOME"); base.starts_with('/')) return fmt::format("{}/heddle", base);
+    const std::string_view home = variable("HOME");
+    return home.empty() ? "" : fmt::format("{}/.cache/heddle", home);
+}
+
 }  // namespace
 
 Settings read_settings() {
@@ -144,6 +153,7 @@ Settings read_settings() {
         result.compile.level = static_cast<Level>(choose("HEDDLE_OPT", level_names, level));
     const std::string_view threads = variable("HEDDLE_THREADS");
     result.threads = threads.empty() ? usable_cores() : parse_threads(threads);
+    result.cache = cache_folder();
     for (std::string_view rest = variable("HEDDLE_DEBUG"); !rest.empty();) {
         const std::string_view item = rest.substr(0, rest.find(','));
         rest.remove_prefix(std::min(item.size() + 1, rest.size()));

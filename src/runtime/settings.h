@@ -11,6 +11,7 @@ struct Settings {
     CompileOptions compile;  // HEDDLE_TARGET, HEDDLE_OPT and HEDDLE_DEBUG; by default, the best target for this CPU
     unsigned threads = 1;    // HEDDLE_THREADS; by default, the cores that the process may use
     bool perf = false;       // HEDDLE_DEBUG=perf
+    std::string cache{};     // HEDDLE_CACHE: a folder, or empty for no cache
 };
 
 // From the environment as it is now. Throws an Error that names a variable whose value is bad.

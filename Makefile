@@ -5,6 +5,7 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libzydis-dev lib
 BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy
 TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png
 LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy
+BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio genisoimage isolinux syslinux-common
 
 JOBS ?= $(shell nproc)
 SANITIZERS := address,undefined
@@ -21,7 +22,7 @@ install = $(if $(call missing,$(1)),$(SUDO) apt-get update -qq && \
 FIRST_OPTIONS = -G Ninja -DHEDDLE_TESTS=OFF $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCache.txt),,$(FIRST_OPTIONS)) $(2)
 
-.PHONY: all demo test lint bench fuzz development-tree clean
+.PHONY: all demo test test-avx512 lint bench fuzz development-tree clean
 .NOTPARALLEL:
 
 all:
@@ -43,6 +44,11 @@ test: development-tree
 	$(call configure,build/sanitize,-DHEDDLE_TESTS=ON -DHEDDLE_SANITIZE=$(SANITIZERS))
 	cmake --build build/sanitize -j $(JOBS) --target random_test
 	build/sanitize/bin/random_test --gtest_brief=1
+
+AVX512_TESTS := $(foreach name,execution math spirv,$(name)_test --gtest_brief=1 +) heddle-fuzz --count 300 --rotate 1
+test-avx512: development-tree
+	$(call install,$(BOCHS_PACKAGES))
+	$(PYTHON) scripts/run_on_avx512.py $(or $(ARGS),$(AVX512_TESTS))
 
 lint: development-tree
 	$(call install,$(LINT_PACKAGES))

@@ -1,5 +1,7 @@
 #include "support/configurations.h"
 
+#include <cstdlib>
+
 #include "runtime/settings.h"
 
 namespace heddle::test {
@@ -15,9 +17,13 @@ std::vector<CompileOptions> list_configurations() {
                         .validate = true});
     };
     add(TargetKind::interpreter, Level::none, 0, false);
-    add(TargetKind::interpreter, Level::default_, 0, false);
+    const bool chosen = std::getenv("HEDDLE_TARGET") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+    const auto wanted = [&](TargetKind target) {
+        return chosen ? target == settings().compile.target : cpu_can_run(target);
+    };
+    if (wanted(TargetKind::interpreter)) add(TargetKind::interpreter, Level::default_, 0, false);
     for (const TargetKind target : {TargetKind::avx2, TargetKind::avx512}) {
-        if (!cpu_can_run(target)) continue;
+        if (!wanted(target)) continue;
         // Each level meets each width once. Specialisation alternates, so that it meets every level and width too.
         bool specialised = false;
         for (const Level level : {Level::none, Level::less, Level::default_, Level::aggressive}) {

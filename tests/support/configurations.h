@@ -9,6 +9,7 @@ namespace heddle::test {
 
 // The interpreter, then each target that this CPU can run at every level and gang width, with and without
 // specialisation. The first is the oracle: the interpreter at Level::none. All of them validate.
+// Where HEDDLE_TARGET is set, only that target follows the oracle.
 const std::vector<CompileOptions>& configurations();
 
 // Such as "avx2/default/gang2/specialised". "gang0" leaves the choice to the compiler.

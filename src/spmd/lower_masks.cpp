@@ -64,8 +64,6 @@ private:
             park(v);
         } else if (is_access(op)) {
             lower_access(v);
-        } else if (op == Op::is_active) {
-            map[v] = mask_;
         } else {
             copy(v);
         }

@@ -134,11 +134,6 @@ Reg Selector::select(Value v) {
         instruction.bytes = inst.bytes;
         return emit(instruction, File::scalar);
     }
-    case Op::clock: {
-        Instruction instruction = make(M::rdtsc);
-        instruction.touches = Touches::writes;
-        return emit(instruction, File::scalar);
-    }
     case Op::bitcast: return reg(inst.args[0]);
     case Op::splat:
     case Op::first_lane:

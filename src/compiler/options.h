@@ -18,6 +18,8 @@ struct CompileOptions {
     Specialise specialise = Specialise::when_it_pays;
     unsigned gang_registers = 0;  // registers per value: 1, 2, 4 or 8; 0 chooses for each kernel
 
+    unsigned tuning_steps = 0;  // for tests: specialised code is this far, at random, into the tuner's search
+
     // For debugging. Dumps and times go to standard error; the pass name "all" stands for every pass.
     bool validate = false;  // validate after every pass, and check each register allocation
     std::vector<std::string> dump{}, time{}, disable{};

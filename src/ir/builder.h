@@ -87,7 +87,7 @@ public:
     // An `if` without results needs no begin_else.
     Label begin_block();
     Label begin_each();
-    Label begin_if(Value condition);
+    Label begin_if(Value condition, uint8_t flags = 0);
     void begin_else(Values values = {});
     Label begin_loop(Values initial = {});
     Value parameter(Label loop, unsigned position) const;

@@ -41,11 +41,12 @@ Label Builder::begin_each() {
     return open(Op::each, reachable_ ? push({.op = Op::each}) : 0);
 }
 
-Label Builder::begin_if(Value condition) {
+Label Builder::begin_if(Value condition, uint8_t flags) {
     const bool known =
         mode_ == Mode::simplify && (program_.is_constant(condition) || program_[condition].op == Op::undef);
-    const Label label =
-        known || !reachable_ ? begin_block() : open(Op::if_, push({.op = Op::if_, .args = {condition}}));
+    const Label label = known || !reachable_
+                            ? begin_block()
+                            : open(Op::if_, push({.op = Op::if_, .flags = flags, .args = {condition}}));
     frames_.back().awaits_else = true;
     if (known && reachable_ && !program_.is_true(condition)) {
         frames_.back().else_is_live = true;

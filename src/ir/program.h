@@ -87,6 +87,7 @@ enum : uint8_t {
     volatile_ = 2,  // an access that is never merged, moved or dropped
     in_bounds = 4,  // an access that is proved to be in bounds wherever its mask is set
     movable = 8,    // a machine read that cannot fault, wherever it runs
+    likely = 16,    // an `if` whose second arm hardly ever runs
 };
 }
 

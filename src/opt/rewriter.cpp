@@ -60,7 +60,7 @@ void Rewriter::receive(Value to, Values values) {
 void Rewriter::copy_if(Value v) {
     const bool swap = !arm_arrives(in, v, true) && arm_arrives(in, v, false);
     const Value condition = map[in[v].args[0]], second = in[v].else_();
-    name(v, b.begin_if(swap ? b.invert(condition) : condition));
+    name(v, swap ? b.begin_if(b.invert(condition)) : b.begin_if(condition, in[v].flags));
     visit_region((swap ? second : v) + 1);
     b.begin_else();
     between_arms(v);

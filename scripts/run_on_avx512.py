@@ -23,6 +23,7 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 SEPARATOR = "+"
 STATUS_MARK = "heddle-exit-status "
 INSTRUCTIONS_A_SECOND = 400_000_000
+GATHER_LIBRARY = f"{BUILD}/lib/libbochs_gather.so"  # does the gathers that Bochs refuses
 
 # What the Vulkan loader opens at run time.
 VULKAN_MANIFESTS = [f"{BUILD}/share/vulkan/icd.d/heddle_icd.json",
@@ -75,7 +76,7 @@ def libraries_of(programs: list[str]) -> list[str]:
 
 
 def needed_files(commands: list[Command]) -> set[str]:
-    files = libraries_of([command[0] for command in commands])
+    files = [GATHER_LIBRARY, *libraries_of([GATHER_LIBRARY, *(command[0] for command in commands)])]
     if any("libvulkan" in file for file in files):
         files += VULKAN_MANIFESTS + VULKAN_LIBRARIES + libraries_of(VULKAN_LIBRARIES)
     return {"/bin/busybox", *files, *filter(os.path.isfile, itertools.chain(*commands))}
@@ -95,8 +96,9 @@ def pack_files(folder: Path, commands: list[Command]) -> None:
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 exec >/dev/ttyS1 2>&1
 stty -F /dev/ttyS1 115200 -opost
+ln -s {shlex.quote(GATHER_LIBRARY)} /gather.so  # LD_PRELOAD cannot hold a space
 cd {shlex.quote(os.getcwd())}
-export {shlex.join(settings)}
+export LD_PRELOAD=/gather.so {shlex.join(settings)}
 {"; ".join(shlex.join(command) + " || status=$?" for command in commands)}
 echo {STATUS_MARK}${{status:-0}}
 sleep 1000

@@ -211,6 +211,8 @@ private:
             const Reg reg = instruction.regs[s];
             if (reg > scratch_pointer && dies_here(reg)) release(values_[reg].at);
         }
+        if (instruction.calls)
+            for_each_in(occupied_ & ~registers_.kept_by_calls, [&](Location lost) { release(lost); });
         if (result != 0) {
             ++position_;
             define(result, instruction.at[slot::result] = at != home ? at : find_register(result, 0));

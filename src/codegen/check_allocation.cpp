@@ -108,6 +108,11 @@ private:
             require(std::ranges::binary_search(contents, Holding(place(instruction, s), instruction.regs[s])),
                     "an operand is not where it is read");
         }
+        if (instruction.calls) {
+            std::erase_if(contents, [&](const Holding& held) {
+                return held.first >= 0 && (registers_.kept_by_calls >> held.first & 1) == 0;
+            });
+        }
         // A value from an earlier iteration cannot be mistaken for this one: the path into the loop does not have it.
         for (const unsigned s : {slot::temporary, slot::result}) {
             if (instruction.regs[s] != 0) overwrite(contents, place(instruction, s), {&instruction.regs[s], 1});

@@ -24,6 +24,7 @@ using RegisterSet = uint64_t;
 
 struct Registers {
     std::array<RegisterSet, file_count> allocatable{};
+    RegisterSet kept_by_calls = 0;
     Location scratch_pointer = 0;
     Location first_argument = 0;  // holds Function::argument on entry
     uint32_t vector_bytes = 0;
@@ -48,6 +49,7 @@ struct Instruction {
     uint8_t tied = 0;                    // slots, one of which must share the result's register
     bool commutes = false;               // first and second may be swapped
     bool writes_early = false;           // the result must not share a register with what is read; nor may a temporary
+    bool calls = false;                  // it overwrites every register that calls do not keep
     // For the target alone.
     uint8_t bytes = 0, scale = 1, variant = 0, condition = 0;
     int32_t displacement = 0, immediate = 0;

@@ -4,10 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace heddle {
+#include "heddle/target.h"
 
-enum class TargetKind : uint8_t { interpreter, avx2, avx512 };
-enum class Level : uint8_t { none, less, default_, aggressive };
+namespace heddle {
 
 // When a kernel is compiled again for the sizes and constants of a launch.
 enum class Specialise : uint8_t { never, when_it_pays, always };

@@ -131,4 +131,18 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     return code;
 }
 
+MachineCode Pipeline::generate_function(Program p) const {
+    phases_.run("lower_operations", p, [&] { lower_operations(p, target_->machine.supports); });
+    const Gang gang{.scalar = true};
+    Widened widened;
+    phases_.run("widen", widened.program, [&] { widened = widen(p, target_->machine, gang, false); });
+    MachineCode code{.encoded = {},
+                     .tables = std::move(widened.tables),
+                     .gang = gang,
+                     .scratch_bytes = widened.scratch_bytes,
+                     .stats = {.gang_lanes = 1}};
+    assemble(widened.program, options_.level >= Level::default_, code);
+    return code;
+}
+
 }  // namespace heddle

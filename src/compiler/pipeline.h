@@ -34,6 +34,8 @@ public:
     void apply_facts(Program& p, const Facts& facts) const;
 
     MachineCode generate(Program p, const GangRequest& request, bool whole_gangs) const;
+    // For a program without ids, barriers or private memory. Its code runs it once, whatever the box.
+    MachineCode generate_function(Program p) const;
 
 private:
     void run(std::string_view name, Program& p, void (*pass)(Program&)) const;

@@ -116,7 +116,7 @@ uint32_t& Builder::last_write(MemoryId memory) {
 }
 
 void Builder::note_write(const Inst& inst) {
-    const bool orders_others = inst.op == Op::barrier || inst.op == Op::fence;
+    const bool orders_others = inst.op == Op::barrier || inst.op == Op::fence || inst.op == Op::call;
     (orders_others ? last_clobber_ : last_write(inst.memory)) = program_.size();
 }
 

@@ -36,6 +36,13 @@ uint64_t reverse_bits(uint64_t a, unsigned n) {
     return reversed;
 }
 
+uint64_t on_halves(Op op, uint64_t a, uint64_t b) {
+    const auto half = [&](unsigned shift) {
+        return evaluator(op)(Type::i16, Type::i16, a >> shift & 0xffff, b >> shift & 0xffff, 0) << shift;
+    };
+    return half(0) | half(16);
+}
+
 // The basic operations can go through double without a second rounding showing. fma and 64-bit integers can't.
 double fused(Type t, double x, double y, double z) {
     if (element(t) == Type::f64) return std::fma(x, y, z);

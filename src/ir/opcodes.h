@@ -97,6 +97,13 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, ou
     X(clz,          1, integer, none,      arith,         4, n - std::bit_width(a)) \
     X(popcount,     1, integer, none,      arith,         8, std::popcount(a)) \
     X(bit_reverse,  1, integer, none,      arith,         16, reverse_bits(a, n)) \
+    /* i32 only: each 16-bit half by itself. */ \
+    X(pair_add,     2, integer, none,      symmetric,     1, on_halves(Op::add, a, b)) \
+    X(pair_sub,     2, integer, none,      arith,         1, on_halves(Op::sub, a, b)) \
+    X(pair_mul,     2, integer, none,      symmetric,     1, on_halves(Op::mul, a, b)) \
+    X(pair_umulhi,  2, integer, none,      symmetric,     1, on_halves(Op::umulhi, a, b)) \
+    X(pair_umin,    2, integer, none,      symmetric,     1, on_halves(Op::umin, a, b)) \
+    X(pair_umax,    2, integer, none,      symmetric,     1, on_halves(Op::umax, a, b)) \
     X(eq,           2, compare_int, none,  symmetric,     1, a == b) \
     X(ne,           2, compare_int, none,  symmetric,     1, a != b) \
     X(slt,          2, compare_int, none,  arith,         1, sa < sb) \
@@ -198,6 +205,8 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, ou
     X(image_index,  1, special, image,     chained,       6, 0) /* (x, y, z) -> i32: in texels; ~0 if outside */ \
     /* After lower_subgroups, ballots and shuffles see inactive lanes too. */ \
     X(is_active,    0, special, none,      varying,       0, 0) /* () -> bool, until lower_masks */ \
+    /* Only in a scalar function. (i64, i64): calls the host's void(void*), which may read and write raw memory. */ \
+    X(call,         2, special, none,      effect,        40, 0) \
     /* After lower_masks. */ \
     X(is_item,      0, special, none,      item_id,       1, 0) /* () -> bool: false in a lane past the last item */ \
     X(any,          1, special, none,      0,             2, 0) /* (bool) -> bool: true in some lane of the gang */ \
@@ -262,6 +271,7 @@ constexpr const OpInfo& info(Op op) { return property::table[static_cast<uint8_t
 constexpr bool has(Op op, uint8_t properties) { return (info(op).properties & properties) != 0; }
 constexpr bool is_access(Op op) { return info(op).signature == Signature::access; }
 constexpr bool is_atomic(Op op) { return op >= Op::atomic_add && op <= Op::atomic_cas; }
+constexpr bool is_pairwise(Op op) { return op >= Op::pair_add && op <= Op::pair_umax; }
 constexpr bool is_construct(Op op) { return op == Op::block || op == Op::if_ || op == Op::loop || op == Op::each; }
 constexpr bool is_comparison(Op op) {
     return info(op).signature == Signature::compare_int || info(op).signature == Signature::compare_float;

@@ -40,7 +40,7 @@ Op operation_named(std::string_view name) {
     if (row == std::end(property::table)) throw Error("expected an operation, not " + shown(name));
     const auto op = static_cast<Op>(row - std::begin(property::table));
     if (row->signature == Signature::machine || op == Op::each || op == Op::any || op == Op::is_item ||
-        op == Op::is_active)
+        op == Op::is_active || op == Op::call)
         refuse_internal(name);
     const bool unwritten = op == Op::nop || op == Op::constant || op == Op::undef || op == Op::else_ || op == Op::end ||
                            op == Op::phi || op == Op::operands;

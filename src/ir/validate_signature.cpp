@@ -25,7 +25,9 @@ public:
         case Signature::special: return special();
         case Signature::id:
             return unless(element(t_) == Type::i32 && inst_.imm < 3, "an id is an i32 on axis 0, 1 or 2");
-        case Signature::integer: return arithmetic(is_int(t_), "it needs integers");
+        case Signature::integer:
+            if (is_pairwise(inst_.op)) return arithmetic(t_ == Type::i32, "it needs i32 values");
+            return arithmetic(is_int(t_), "it needs integers");
         case Signature::bitwise: return arithmetic(is_int(t_) || is_bool(t_), "it needs integers or bools");
         case Signature::floating:
             if (inst_.op == Op::rsqrt_estimate) return arithmetic(t_ == Type::f32, "it needs an f32");
@@ -158,6 +160,8 @@ private:
             if (inst_.imm >= 4 || program_.group_size[0] % 4 != 0)
                 return "it needs a number below 4 and a group whose width is a multiple of 4";
             return unless(t_ == from_, "its operand and result differ in type");
+        case Op::call:
+            return unless(t_ == Type::none && operands_match(Type::i64), "it takes two addresses, and gives no value");
         case Op::ballot: return unless(t_ == Type::i32 && from_ == Type::b1, "it takes a bool and gives an i32");
         case Op::subgroup_shuffle:
             return unless(is_number(t_) && t_ == from_ && operand(1) == Type::i32, "it takes a number and an i32");

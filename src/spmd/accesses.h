@@ -27,6 +27,7 @@ public:
     void store(std::span<const Access> accesses);
     // This takes one access for each register of the gang.
     std::vector<Part> atomic(std::span<const Access> accesses, bool result_is_used);
+    Part scalar_atomic(const Access& access);
 
     // Whether it is worth looking for its neighbours.
     bool is_strided(const Access& access) const;

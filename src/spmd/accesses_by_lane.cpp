@@ -167,6 +167,12 @@ std::vector<Part> AccessBuilder::combine_atomics(std::span<const Access> accesse
     return results;
 }
 
+Part AccessBuilder::scalar_atomic(const Access& access) {
+    const Place place = safe_place(access, offsetof(frame::Scratch, discarded));
+    const Value value = parts_.scalar(access.value, access.type);
+    return parts_.of(update(access, place, value, parts_.scalar(access.expected, access.type), true));
+}
+
 std::vector<Part> AccessBuilder::atomic(std::span<const Access> accesses, bool result_is_used) {
     const Access& leader = accesses[0];
     const bool one_place = parts_.is_uniform(leader.index) && std::ranges::all_of(accesses, [&](const Access& access) {

@@ -22,6 +22,7 @@ struct Gang {
     Extent registers{1, 1, 1};  // per value, along each axis
     bool always_full = false;   // every lane has a work-item
     bool thorough = false;      // worth larger, faster code
+    bool scalar = false;        // of a function: one work-item that runs once, so nothing varies
 
     unsigned register_count() const { return registers[0] * registers[1] * registers[2]; }
     unsigned width() const { return register_count() * lanes[0] * lanes[1] * lanes[2]; }

@@ -138,6 +138,10 @@ Part PartBuilder::apply_uniform(const Inst& inst, Type from, const std::array<Pa
         scalar_inst.args[i] = scalar(operands[i], selects && i > 0 ? inst.type : from);
         constant &= b.program().is_constant(scalar_inst.args[i]);
     }
+    if (is_pairwise(inst.op) && !constant) {
+        const Value left = vector(operands[0], from);
+        return of(b.convert(Op::first_lane, from, b.op(inst.op, left, vector(operands[1], from))));
+    }
     // Floats live in vector registers, so that is where they are compared and converted.
     if (constant || selects || from == inst.type || (!is_float(from) && !is_float(inst.type)))
         return of(b.append(scalar_inst));

@@ -11,6 +11,8 @@ class Uniformity {
 public:
     // Needs a program without variables. The values in `also_varying` count as varying too.
     explicit Uniformity(const Program& p, std::span<const Value> also_varying = {});
+    // Of a scalar function with so many instructions: nothing varies.
+    explicit Uniformity(Value size) : marks_(size) {}
 
     bool varies(Value v) const { return (marks_[v] & varying) != 0; }
     // Lanes may arrive at the end of the construct at different times.

@@ -24,7 +24,7 @@ public:
         : Rewriter(source),
           gang_(gang),
           choose_per_region_(choose_per_region),
-          uniformity_(source),
+          uniformity_(gang.scalar ? Uniformity(source.size()) : Uniformity(source)),
           parts_(b, machine),
           accesses_(parts_, source, gang.thorough),
           first_part_(source.size()),
@@ -44,7 +44,7 @@ public:
             if (live[v] != 0 && (in[v].op == Op::constant || in[v].op == Op::undef))
                 part(v, 0) = parts_.of(b.constant(in[v].type, in[v].imm));
         }
-        loop_over_box(2);
+        gang_.scalar ? run_gang(1, 1) : loop_over_box(2);
         return {.program = b.finish(),
                 .tables = accesses_.take_tables(),
                 .scratch_bytes = accesses_.scratch_bytes(),
@@ -233,6 +233,9 @@ private:
             for (unsigned l = 0; l < parts_.width; ++l) sources[l] = l ^ inst.low();
             return parts_.permute(part(inst.args[0], r), inst.type, sources);
         }
+        case Op::call:
+            b.append({.op = Op::call, .args = {part(inst.args[0], r).value, part(inst.args[1], r).value}});
+            return {};
         default:
             return parts_.apply(inst, in[inst.args[0]].type,
                                 {part(inst.args[0], r), part(inst.args[1], r), part(inst.args[2], r)});
@@ -285,6 +288,10 @@ private:
     }
 
     void visit_atomic(Value v) {
+        if (gang_.scalar) {
+            part(v, 0) = accesses_.scalar_atomic(access(v, 0));
+            return;
+        }
         std::vector<Access> all;
         for (unsigned r = 0; r < registers_; ++r) all.push_back(access(v, r));
         std::ranges::copy(accesses_.atomic(all, used_[v]), &part(v, 0));

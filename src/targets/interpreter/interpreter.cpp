@@ -167,6 +167,9 @@ private:
             return define(
                 result, [&](uint32_t i) { return float_bits(inst.type, 1 / std::sqrt(float_value(inst.type, a[i]))); });
         case Op::buffer_size: return broadcast(memories_.size(static_cast<MemoryId>(inst.imm)));
+        case Op::call:
+            for (const uint32_t i : active_) reinterpret_cast<void (*)(void*)>(a[i])(reinterpret_cast<void*>(b[i]));
+            return;
         case Op::is_item: return broadcast(1);
         case Op::any: return broadcast(std::ranges::any_of(active_, [&](uint32_t i) { return a[i] != 0; }) ? 1 : 0);
         case Op::fence: return std::atomic_thread_fence(std::memory_order_seq_cst);

@@ -296,6 +296,21 @@ private:
         i_->bytes == 8 ? vmovupd(to, value) : vmovups(to, value);
     }
 
+    // The old stack pointer goes on the aligned stack twice, which keeps it aligned.
+    void call_host() {
+        push(gpr(slot::first).cvt64());
+        mov(rdi, gpr(slot::second).cvt64());
+        pop(r11);
+        mov(rax, rsp);
+        and_(rsp, -16);
+        push(rax);
+        push(rax);
+        vzeroupper();
+        call(r11);
+        pop(rsp);
+        count_ += 9;
+    }
+
     void special_scalar(M m) {
         const Reg32e result = gpr(slot::result), first = gpr(slot::first);
         switch (m) {
@@ -345,6 +360,7 @@ private:
             if (i_->bytes == 16) return vmovups(ptr[place()], vec(slot::first, xmm));
             return wide ? vmovsd(ptr[place()], vec(slot::first, xmm)) : vmovss(ptr[place()], vec(slot::first, xmm));
         case M::vgather: return gather();
+        case M::call: return call_host();
         case M::fma: return fused_multiply();
         case M::vblendvps:
             return vblendvps(vec(slot::result), vec(slot::first), vector_operand(slot::second), vec(slot::third));

@@ -56,6 +56,9 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vpmaxsd, vvm_commuting, 1, full, full)    X(vpmaxsq, vvm_commuting, 2, full, full) \
     X(vpminud, vvm_commuting, 1, full, full)    X(vpminuq, vvm_commuting, 2, full, full) \
     X(vpmaxud, vvm_commuting, 1, full, full)    X(vpmaxuq, vvm_commuting, 2, full, full) \
+    X(vpaddw, vvm_commuting, 1, full, full)     X(vpsubw, vvm, 1, full, full) \
+    X(vpmullw, vvm_commuting, 4, full, full)    X(vpmulhuw, vvm_commuting, 4, full, full) \
+    X(vpminuw, vvm_commuting, 1, full, full)    X(vpmaxuw, vvm_commuting, 1, full, full) \
     X(vpsllvd, vvm, 1, full, full)              X(vpsllvq, vvm, 1, full, full) \
     X(vpsrlvd, vvm, 1, full, full)              X(vpsrlvq, vvm, 1, full, full) \
     X(vpsravd, vvm, 1, full, full)              X(vpsravq, vvm, 1, full, full) \
@@ -108,6 +111,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(cmov, special, 2, full, full)             /* second if it holds, else first */ \
     X(load, special, 5, full, full)             X(store, special, 1, full, full) \
     X(xadd, special, 20, full, full)            X(cmpxchg, special, 20, full, full) \
+    X(call, special, 20, full, full)            /* the function in first, with second as its argument */ \
     X(vload, special, 7, full, full)            X(vstore, special, 1, full, full) \
     X(vstore_low, special, 1, full, full)       /* the first `bytes` of a vector */ \
     X(vgather, special, 26, full, full) \

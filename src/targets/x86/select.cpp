@@ -134,6 +134,13 @@ Reg Selector::select(Value v) {
         instruction.bytes = inst.bytes;
         return emit(instruction, File::scalar);
     }
+    case Op::call: {
+        Instruction instruction = make(M::call, reg(inst.args[0]), reg(inst.args[1]));
+        instruction.touches = Touches::writes;
+        instruction.calls = true;
+        emit(instruction);
+        return 0;
+    }
     case Op::bitcast: return reg(inst.args[0]);
     case Op::splat:
     case Op::first_lane:

@@ -32,6 +32,7 @@ Instruction Selector::from_pattern(Value v, const Pattern& pattern) {
     Instruction instruction = make(m, reg(x), reg(y), pattern.immediate);
     instruction.bytes = static_cast<uint8_t>(byte_width(p[x].type));
     if (describe(m).operand != full || describe(m).form == Form::kkk || x == y) return instruction;
+    if (avx512_ && is_pairwise(inst.op)) return instruction;  // a read might be a broadcast, which these lack
     const bool commutes = instruction.commutes;
     if (fold_read(instruction, y != 0 ? y : x)) {
         instruction.regs[y != 0 ? slot::second : slot::first] = 0;
@@ -142,7 +143,7 @@ std::optional<Reg> Selector::select_masked(Reg mask, Value taken, Value other) {
     if (pattern == nullptr || !is_absorbed(taken) || pattern->result != pattern->from || bit_width(inst.type) != 32)
         return {};
     const bool one_instruction = info(inst.op).operands == 2 && inst.op != Op::umulhi && inst.op != Op::smulhi;
-    if (!one_instruction) return {};
+    if (!one_instruction || is_pairwise(inst.op)) return {};
     Instruction instruction = from_pattern(taken, *pattern);
     instruction.regs[slot::mask] = mask;
     if (!p.is_constant(other, 0)) {

@@ -38,11 +38,27 @@ function(heddle_library name)
     target_link_libraries(${name} PUBLIC ${ARG_LINK})
 endfunction()
 
+# heddle_driver(NAME SOURCE...): a library for a loader to open, which exports only what its folder's exports.map names.
+function(heddle_driver name)
+    add_library(${name} MODULE ${ARGN})
+    target_link_libraries(${name} PRIVATE heddle_core)
+    # nodelete: worker threads may still be in the library when the loader closes it.
+    target_link_options(${name} PRIVATE
+        LINKER:-z,now,-z,nodelete,--gc-sections,--as-needed
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    if(NOT HEDDLE_SANITIZE)
+        target_link_options(${name} PRIVATE LINKER:-z,defs)
+    endif()
+    set_property(TARGET ${name} PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    install(TARGETS ${name} LIBRARY DESTINATION lib)
+endfunction()
+
 heddle_library(heddle_core
     ir support lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/x86 compiler runtime
     LINK fmt::fmt TBB::tbb)
 include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
+add_subdirectory(src/frontend/opencl_c)
 add_subdirectory(src/drivers/vulkan)
 add_subdirectory(src/cli)
 

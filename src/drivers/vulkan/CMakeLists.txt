@@ -9,22 +9,12 @@ add_custom_command(OUTPUT ${generated}
     VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(heddle_vulkan MODULE ${sources} ${generated})
+heddle_driver(heddle_vulkan ${sources} ${generated})
 target_include_directories(heddle_vulkan SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${VULKAN_HEADERS})
 target_compile_definitions(heddle_vulkan PRIVATE VK_NO_PROTOTYPES
     "HEDDLE_DRIVER_VERSION=VK_MAKE_API_VERSION(0,${PROJECT_VERSION_MAJOR},${PROJECT_VERSION_MINOR},${PROJECT_VERSION_PATCH})")
 target_compile_options(heddle_vulkan PRIVATE -Wno-missing-field-initializers)  # Vulkan means zero by them
-target_link_libraries(heddle_vulkan PRIVATE heddle_core)
-# nodelete: worker threads may still be in the library when the loader closes it.
-target_link_options(heddle_vulkan PRIVATE
-    LINKER:-z,now,-z,nodelete,--gc-sections,--as-needed
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-if(NOT HEDDLE_SANITIZE)
-    target_link_options(heddle_vulkan PRIVATE LINKER:-z,defs)
-endif()
-set_property(TARGET heddle_vulkan PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # The manifest finds the library by a relative path, which holds in the build tree and under any prefix.
 configure_file(heddle_icd.json ${PROJECT_BINARY_DIR}/share/vulkan/icd.d/heddle_icd.json COPYONLY)
-install(TARGETS heddle_vulkan LIBRARY DESTINATION lib)
 install(FILES heddle_icd.json DESTINATION share/vulkan/icd.d)

@@ -1,0 +1,32 @@
+// The optional parts of OpenCL that Heddle has. The device reports these names, and programs see them as macros.
+#pragma once
+#include <array>
+#include <string_view>
+
+namespace heddle::opencl_c {
+
+inline constexpr auto extensions = std::to_array<std::string_view>({
+    "cl_khr_byte_addressable_store",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+});
+
+// Those of OpenCL C 3.0.
+inline constexpr auto features = std::to_array<std::string_view>({
+    "__opencl_c_int64",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_work_group_collective_functions",
+});
+
+}  // namespace heddle::opencl_c

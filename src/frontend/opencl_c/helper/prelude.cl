@@ -1,0 +1,33 @@
+// Every program sees clang's opencl-c-base.h, and then this.
+
+// That header claims these for every SPIR target.
+#undef cl_khr_subgroup_extended_types
+#undef cl_khr_subgroup_non_uniform_vote
+#undef cl_khr_subgroup_ballot
+#undef cl_khr_subgroup_non_uniform_arithmetic
+#undef cl_khr_subgroup_shuffle
+#undef cl_khr_subgroup_shuffle_relative
+#undef cl_khr_subgroup_clustered_reduce
+#undef cl_khr_subgroup_rotate
+#undef cl_khr_extended_bit_ops
+#undef cl_khr_integer_dot_product
+#undef __opencl_c_integer_dot_product_input_4x8bit
+#undef __opencl_c_integer_dot_product_input_4x8bit_packed
+#undef cl_ext_float_atomics
+#undef __opencl_c_ext_fp16_global_atomic_load_store
+#undef __opencl_c_ext_fp16_local_atomic_load_store
+#undef __opencl_c_ext_fp16_global_atomic_add
+#undef __opencl_c_ext_fp16_local_atomic_add
+#undef __opencl_c_ext_fp16_global_atomic_min_max
+#undef __opencl_c_ext_fp16_local_atomic_min_max
+#undef __opencl_c_ext_fp32_global_atomic_add
+#undef __opencl_c_ext_fp32_local_atomic_add
+#undef __opencl_c_ext_fp32_global_atomic_min_max
+#undef __opencl_c_ext_fp32_local_atomic_min_max
+#undef __opencl_c_ext_fp64_global_atomic_add
+#undef __opencl_c_ext_fp64_local_atomic_add
+#undef __opencl_c_ext_fp64_global_atomic_min_max
+#undef __opencl_c_ext_fp64_local_atomic_min_max
+#undef __opencl_c_pipes
+#undef __opencl_c_device_enqueue
+#undef __opencl_c_program_scope_global_variables

@@ -1,0 +1,22 @@
+// The option strings of clBuildProgram, clCompileProgram and clLinkProgram.
+#pragma once
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::opencl_c {
+
+enum class Stage : uint8_t { compile, link };
+
+struct Options {
+    std::vector<std::string> clang{};  // arguments that follow Heddle's own
+    bool relaxed_math = false;
+    bool create_library = false;
+};
+
+// Blanks separate options, except between double quotes or after a backslash.
+// Throws an Error that names an option which OpenCL does not have at this stage.
+Options parse_options(std::string_view text, Stage stage);
+
+}  // namespace heddle::opencl_c

@@ -1,0 +1,24 @@
+// What passes between a host process and its helper, through the helper's standard input.
+#pragma once
+#include <cstddef>
+#include <string_view>
+
+namespace heddle::opencl_c {
+
+// The helper's only argument, so that it refuses a host that means something else by these records.
+inline constexpr std::string_view protocol_version = "--protocol=1";
+
+// A request is one of these records:
+//     "compile", working directory, packed arguments, packed files (name, text, ...; the source is the first)
+//     "link", module...
+// Its answer has these fields.
+namespace answer {
+enum : size_t {
+    spirv,         // empty after a failure
+    log,           //
+    dependencies,  // packed: path, fingerprint, ... for each path that the compiler tried
+    fields
+};
+}
+
+}  // namespace heddle::opencl_c

@@ -1,0 +1,31 @@
+// A list of byte strings: the form of the helper's messages, of cache entries and of program binaries.
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::opencl_c {
+
+using Record = std::vector<std::string>;
+
+// Each string follows its length, a 64-bit number.
+std::string pack(const Record& record);
+Record unpack(std::string_view bytes);  // throws Error
+
+// For what is stored: `format` names its kind and version, and a digest finds damage.
+std::string seal(std::string_view format, const Record& record);
+std::optional<Record> unseal(std::string_view format, std::string_view bytes);
+
+std::string digest(std::string_view bytes);  // 32 hexadecimal digits
+
+std::string_view as_text(std::span<const uint32_t> words);
+std::vector<uint32_t> as_words(std::string_view bytes);  // throws Error
+
+// Both give false, or nothing, if the other end of the socket is closed.
+bool send_record(int socket, const Record& record);
+std::optional<Record> receive_record(int socket);
+
+}  // namespace heddle::opencl_c

@@ -38,9 +38,15 @@ def cos_of_root(t: Real) -> Real:
     return mp.cos(mp.sqrt(t))
 
 
+def scaled_erfc(t: Real) -> Real:
+    x = 3 * (1 + t) / (1 - t)
+    return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
+
+
 # Angles pass the ideal range a little, because the quotient that picks the period is rounded.
 HALF_TURN, QUARTER_TURN = 1.58**2, 0.89**2
 LOG_LOW, LOG_HIGH = mp.sqrt(0.5) - 1, mp.sqrt(2) - 1
+ERFC = "(1 + 2 x) exp(x^2) erfc x = P((x - 3) / (x + 3))"
 FITS = [
     Fit("exp2", "2^t = 1 + t P(t)", lambda t: 2**t, 0, 1, (1,), {"relaxed": 5}, relative=False),
     Fit("exp", "e^t = 1 + t + t^2 P(t)", mp.exp, -0.35, 0.35, (1, 1), {"f32": 5, "f64": 10}),
@@ -62,6 +68,9 @@ FITS = [
     Fit("asin", "asin x = x + x^3 P(x^2)", over_root(mp.asin), 0, 0.25, (1,), {"relaxed": 3, "f32": 5, "f64": 12}),
     Fit("acos", "acos t = sqrt(1 - t) P(t)", lambda t: mp.acos(t) / mp.sqrt(1 - t), 0, 1, (), {"relaxed": 5}),
     Fit("atan", "atan x = x + x^3 P(x^2)", over_root(mp.atan), 0, 1, (1,), {"relaxed": 5, "f32": 8, "f64": 19}),
+    Fit("erf", "erf x = x P(x^2)", over_root(mp.erf), 0, 1, (), {"f32": 7, "f64": 12}),
+    Fit("erfc", ERFC + ", up to 10.1", scaled_erfc, -1, 7.1 / 13.1, (), {"f32": 10}),
+    Fit("erfc", ERFC + ", up to 27.3", scaled_erfc, -1, 24.3 / 30.3, (), {"f64": 23}),
     Fit(
         "tanh",
         "tanh x = (x + x^3 P(x^2)) / (1 + x^2 Q(x^2)), as P and then Q. The error is in multiples of 2 + x.",
@@ -118,7 +127,7 @@ def remez(fit: Fit, size: int) -> tuple[list[Real], Real]:
 
 def main() -> None:
     print("// Made by scripts/fit_math.py. Coefficients start at the lowest power. Errors are before any rounding.")
-    print("#pragma once\n#include <array>\n\n// NOLINTBEGIN(modernize-use-std-numbers)")
+    print("#pragma once\n#include <array>\n#include <cstdint>\n\n// NOLINTBEGIN(modernize-use-std-numbers)")
     print("namespace heddle::math::fit {")
     for fit in FITS:
         print(f"\n// {fit.formula}")
@@ -128,6 +137,10 @@ def main() -> None:
             numbers = ", ".join(f"{float(c):.{digits}g}" for c in coefficients)
             print(f"// {'Relative' if fit.relative else 'Absolute'} error {float(error):.1e}")
             print(f"inline constexpr std::array {fit.name}_{mode}{{{numbers}}};")
+    with mp.workprec(64 * 21):
+        words = ", ".join(f"{int(mp.ldexp(2 / mp.pi, 64 * i)) % 2**64:#018x}" for i in range(20))
+    print("\n// The bits of 2/pi, after one word of zeros.")
+    print(f"inline constexpr std::array<uint64_t, 20> two_over_pi{{{words}}};")
     print("\n}  // namespace heddle::math::fit\n// NOLINTEND(modernize-use-std-numbers)")
 
 

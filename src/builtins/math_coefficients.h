@@ -1,6 +1,7 @@
 // Made by scripts/fit_math.py. Coefficients start at the lowest power. Errors are before any rounding.
 #pragma once
 #include <array>
+#include <cstdint>
 
 // NOLINTBEGIN(modernize-use-std-numbers)
 namespace heddle::math::fit {
@@ -88,10 +89,42 @@ inline constexpr std::array atan_f64{
     -0.025826966301347485,  0.016978208122367836,   -0.0091846898457133407, 0.0038560464567013912,
     -0.0011640984824753944, 0.00022302848755293756, -2.0259191018616293e-05};
 
+// erf x = x P(x^2)
+// Relative error 1.2e-09
+inline constexpr std::array erf_f32{1.12837917,    -0.376126258,    0.112835851,   -0.0268538118,
+                                    0.00518832748, -0.000801019223, 7.85385791e-05};
+// Relative error 7.3e-18
+inline constexpr std::array erf_f64{1.1283791670955126,     -0.37612638903183521,    0.11283791670944184,
+                                    -0.026866170643111392,  0.0052239776061179851,   -0.00085483259292957233,
+                                    0.00012055293576452452, -1.4924712295175016e-05, 1.6447131505017825e-06,
+                                    -1.620631336648433e-07, 1.3710979123094308e-08,  -7.7794667763879866e-10};
+
+// (1 + 2 x) exp(x^2) erfc x = P((x - 3) / (x + 3)), up to 10.1
+// Relative error 3.3e-08
+inline constexpr std::array erfc_f32{1.2530081,    -0.135621095,  -0.0475661169, 0.129643476,   -0.119218175,
+                                     0.0683520032, -0.0240318779, 0.00222552604, 0.00225452187, -0.000153492435};
+
+// (1 + 2 x) exp(x^2) erfc x = P((x - 3) / (x + 3)), up to 27.3
+// Relative error 2.0e-17
+inline constexpr std::array erfc_f64{
+    1.2530080582697296,     -0.13562110612458056,    -0.047562294353449497,   0.12964515870269139,
+    -0.11927366341537513,   0.06830802734627163,     -0.023770514917124858,   0.0025293917810733845,
+    0.0018886903392789842,  -0.00077983197624116162, -0.0001051596349657937,  0.00012509783099558835,
+    4.9485972180949907e-06, -2.0095581078591745e-05, -7.2838361746309658e-07, 3.4618228703153269e-06,
+    3.4965818192731212e-07, -6.0224092957714533e-07, -1.3106369321750211e-07, 8.9897032747477166e-08,
+    3.2408562003788807e-08, -7.9017450633831644e-09, -3.9483846297356419e-09};
+
 // tanh x = (x + x^3 P(x^2)) / (1 + x^2 Q(x^2)), as P and then Q. The error is in multiples of 2 + x.
 // Relative error 1.9e-07
 inline constexpr std::array tanh_relaxed{0.123641543, 0.00232967597, 4.15877764e-06,
                                          0.45697206,  0.0213252604,  0.000147857275};
+
+// The bits of 2/pi, after one word of zeros.
+inline constexpr std::array<uint64_t, 20> two_over_pi{
+    0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+    0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41,
+    0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7,
+    0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
 
 }  // namespace heddle::math::fit
 // NOLINTEND(modernize-use-std-numbers)

@@ -1,13 +1,31 @@
 #include "builtins/math_parts.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "builtins/numeric.h"
+#include "ir/evaluate.h"
 
 namespace heddle::math {
 
 using std::numbers::pi;
+
+Float precise(Float x) { return x.resize(std::max(x.width(), 32U)).strict(); }
+Float like(Float operand, Float result) {
+    return {*operand.builder, result.resize(operand.width()).value, operand.flags};
+}
+
+std::optional<double> known_value(Float x) {
+    const Inst& definition = (*x.builder)[x.value];
+    if (definition.op != Op::constant) return std::nullopt;
+    return float_value(definition.type, definition.imm);
+}
+
+Bool is_odd(Float x) {
+    const Bool whole = trunc(x) == x;
+    return whole & (trunc(x * 0.5) != x * 0.5);
+}
 
 // Horner's rule has the fewest operations, and a gang's registers hide its latency.
 Float polynomial(Float t, Coefficients p) {

@@ -12,9 +12,8 @@
 namespace heddle::math {
 namespace {
 
-using std::numbers::ln2, std::numbers::log2e, std::numbers::pi, std::numbers::sqrt2;
-
-Coefficients for_type(Float like, Coefficients f32, Coefficients f64) { return like.width() == 32 ? f32 : f64; }
+using std::numbers::ln10, std::numbers::ln2, std::numbers::log10e, std::numbers::log2e, std::numbers::pi,
+    std::numbers::sqrt2;
 
 // The least magnitude at which every float is whole.
 double first_whole(Float like) { return std::ldexp(1.0, static_cast<int>(like.fraction_bits())); }
@@ -24,6 +23,7 @@ struct LongConstant {
     double high, low;
 };
 constexpr LongConstant long_ln2{ln2, 0x1.abc9e3b39803fp-56};
+constexpr LongConstant long_log10_of_2{0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59};
 constexpr LongConstant long_two_thirds{2.0 / 3, 0x1.5555555555555p-55};
 
 // The sum of two floats, of which the second is far smaller (Dekker, 1971).
@@ -146,11 +146,6 @@ Float log2(Float x) {
     return with_log_specials(x, fma(log1p_near_zero(fraction), log2e, exponent));
 }
 
-Float log1p(Float x) {
-    const Float sum = 1 + x;
-    return log(sum, (x - (sum - 1)) / sum);
-}
-
 // log(1 + excess), where 1 + excess tends to 2 x and may have overflowed.
 Float log_tending_to_twice(Float x, Float excess) {
     const Bool huge = x > first_whole(x);
@@ -196,16 +191,10 @@ Float pow(Float x, Float y) {
     // A finite y gives the same results as an infinite one, and keeps y log 1 a zero.
     const Float magnitude = positive_power(abs(x), limit(y, 0x1p70));
     const Bool whole = trunc(y) == y;
-    const Bool odd = whole & (trunc(y * 0.5) != y * 0.5);
+    const Bool odd = is_odd(y);
     const Bool complex = (x < 0) & (x > -INFINITY) & !whole;
     return select((x == 1) | (y == 0), 1, select(complex, NAN, select(odd, flip_sign(magnitude, x), magnitude)));
 }
-
-// An angle as a whole number of quarter turns, of which only the lowest two bits are right, and a rest.
-struct QuarterTurns {
-    UInt count;
-    Float rest;
-};
 
 // Payne and Hanek's reduction: from each magnitude on, the leading bits of 2/pi add only whole turns, and are left out.
 struct TurnsPerRadian {
@@ -239,18 +228,6 @@ QuarterTurns reduce_f64_angle(Float magnitude) {
     return {biased.bits(), limit(rest, 1)};
 }
 
-Float circular(Op op, Float x) {
-    const auto [quarters, rest] = x.width() == 32 ? reduce_f32_angle(abs(x)) : reduce_f64_angle(abs(x));
-    const Float sine = odd_series(rest, rest * rest, for_type(x, fit::sin_f32, fit::sin_f64));
-    const Float cosine = one_plus_series(rest * rest, for_type(x, fit::cos_f32, fit::cos_f64));
-    const UInt count = op == Op::cos ? quarters + 1 : quarters;
-    const Bool even = (count & 1) == 0;
-    const Float chosen = select(even, sine, cosine);
-    if (op == Op::tan) return flip_sign(chosen / select(even, cosine, -sine), x);
-    const Float result = flip_sign(chosen, x.with_bits(count << (x.width() - 2)));
-    return op == Op::sin ? flip_sign(result, x) : result;
-}
-
 Float acos(Float x) {
     const auto [steep, angle] = reduced_asin(abs(x), for_type(x, fit::asin_f32, fit::asin_f64));
     return select(steep, select(x < 0, fma(angle, -2, pi), angle + angle), (pi / 2) - flip_sign(angle, x));
@@ -265,6 +242,43 @@ Float atan2(Float y, Float x) {
 
 }  // namespace
 
+Float circular(Op op, QuarterTurns magnitude, Float sign) {
+    const auto [quarters, rest] = magnitude;
+    const Float sine = odd_series(rest, rest * rest, for_type(rest, fit::sin_f32, fit::sin_f64));
+    const Float cosine = one_plus_series(rest * rest, for_type(rest, fit::cos_f32, fit::cos_f64));
+    const UInt count = op == Op::cos ? quarters + 1 : quarters;
+    const Bool even = (count & 1) == 0;
+    const Float chosen = select(even, sine, cosine);
+    if (op == Op::tan) return flip_sign(chosen / select(even, cosine, -sine), sign);
+    const Float result = flip_sign(chosen, rest.with_bits(count << (rest.width() - 2)));
+    return op == Op::sin ? flip_sign(result, sign) : result;
+}
+
+Float exp10(Float x) {
+    const Float bounded = limit(x, exponent_bound(x) / 3);
+    const Float exponent = round_even(bounded * (ln10 / ln2));
+    const Pair step = constant_pair(x, long_log10_of_2);
+    return value_of({exponent, expm1_near_zero(fma(exponent, -step.low, fma(exponent, -step.high, bounded)) * ln10)});
+}
+
+Float expm1(Float x) {
+    const Scaled growth = scaled_exp(max(-2 * one_sided, x));
+    const Float near = minus_one(growth);
+    return copysign(select(x > 2 * one_sided, value_of(growth), near), x);
+}
+
+Float log10(Float x) {
+    const auto [exponent, fraction] = split_exponent(x);
+    const Pair step = constant_pair(x, long_log10_of_2);
+    const Float small = exponent * step.low;
+    return with_log_specials(x, fma(exponent, step.high, fma(log1p_near_zero(fraction), log10e, small)));
+}
+
+Float log1p(Float x) {
+    const Float sum = 1 + x;
+    return log(sum, (x - (sum - 1)) / sum);
+}
+
 Float expand_precise(Op op, Float x, Float y) {
     switch (op) {
     case Op::rsqrt: return 1 / sqrt(x);
@@ -275,7 +289,7 @@ Float expand_precise(Op op, Float x, Float y) {
     case Op::pow: return pow(x, y);
     case Op::sin:
     case Op::cos:
-    case Op::tan: return circular(op, x);
+    case Op::tan: return circular(op, x.width() == 32 ? reduce_f32_angle(abs(x)) : reduce_f64_angle(abs(x)), x);
     case Op::asin: return arcsine(x, for_type(x, fit::asin_f32, fit::asin_f64));
     case Op::acos: return acos(x);
     case Op::atan: return arctangent(x, for_type(x, fit::atan_f32, fit::atan_f64));

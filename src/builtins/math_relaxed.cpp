@@ -10,18 +10,11 @@
 #include "builtins/math_parts.h"
 #include "builtins/numeric.h"
 #include "ir/error.h"
-#include "ir/evaluate.h"
 
 namespace heddle::math {
 namespace {
 
 using std::numbers::inv_pi, std::numbers::ln2, std::numbers::log2e, std::numbers::pi, std::numbers::sqrt2;
-
-std::optional<double> known_value(Float x) {
-    const Inst& definition = (*x.builder)[x.value];
-    if (definition.op != Op::constant) return std::nullopt;
-    return float_value(definition.type, definition.imm);
-}
 
 // With the residual r = 1 - x y^2 of an estimate y, the root is y (1 + r/2 + 3/8 r^2 + ...).
 Float rsqrt(Float x, const MathTarget& target) {

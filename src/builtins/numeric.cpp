@@ -1,6 +1,7 @@
 #include "builtins/numeric.h"
 
 #include <cmath>
+#include <numbers>
 
 namespace heddle::lang {
 namespace {
@@ -33,6 +34,9 @@ Float divide_field(Int field, double divisor) {
 
 Bool isnan(Float x) { return x != x; }  // NOLINT(misc-redundant-expression)
 Bool isinf(Float x) { return abs(x) == INFINITY; }
+Bool isfinite(Float x) { return abs(x) < INFINITY; }
+Bool isnormal(Float x) { return isfinite(x) & (abs(x) >= least_normal(x)); }
+Bool signbit(Float x) { return Int(x.bits()) < 0; }
 
 Float copysign(Float::Arg magnitude, Float sign) {
     const Float typed = magnitude.handle.builder != nullptr ? Float(magnitude.handle) : sign.constant(magnitude.real);
@@ -56,6 +60,9 @@ Float rem(Float x, Float y) { return fma(-trunc(x.strict() / y), y, x); }
 
 Float nmin(Float x, Float y) { return select(isnan(y), x, min(x, y)); }
 Float nmax(Float x, Float y) { return select(isnan(y), x, max(x, y)); }
+
+Float degrees(Float angle) { return angle * (180 / std::numbers::pi); }
+Float radians(Float angle) { return angle * (std::numbers::pi / 180); }
 
 Float mix(Float x, Float y, Float weight) {
     if (!x.relaxed()) return (x * (1 - weight)) + (y * weight);

@@ -8,6 +8,9 @@ namespace heddle::lang {
 
 Bool isnan(Float x);
 Bool isinf(Float x);
+Bool isfinite(Float x);
+Bool isnormal(Float x);
+Bool signbit(Float x);
 Float copysign(Float::Arg magnitude, Float sign);
 Float flip_sign(Float x, Float by);  // -x if the sign bit of `by` is set
 Float sign(Float x);                 // zeros and NaN stay as they are
@@ -20,6 +23,8 @@ Float rem(Float x, Float y);  // x - y * trunc(x / y)
 Float nmin(Float x, Float y);
 Float nmax(Float x, Float y);
 
+Float degrees(Float angle);
+Float radians(Float angle);
 Float mix(Float x, Float y, Float weight);
 Float step(Float edge, Float x);
 Float smoothstep(Float low, Float high, Float x);

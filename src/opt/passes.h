@@ -10,7 +10,8 @@ namespace heddle {
 void build_ssa(Program& p);
 
 // Turns each private array that is only reached at constant places into variables. Says whether there was one.
-bool split_arrays(Program& p);
+// The memories that `pinned` marks stay.
+bool split_arrays(Program& p, const std::vector<bool>& pinned = {});
 
 // Only what every pass does.
 void simplify(Program& p);

@@ -1,6 +1,7 @@
 #include "frontend/spirv/analysis.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
+#include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>
 
@@ -10,6 +11,7 @@ using enum spv::Op;
 
 // Callees are finished before their callers, so a call knows what becomes of its arguments.
 Analysis::Analysis(Binary& binary, Id entry_point) : binary_(binary), blocks_(binary), facts_(binary) {
+    if (entry_point == 0) return;
     struct Visit {
         Function* function;
         size_t callees_seen = 0;
@@ -46,6 +48,7 @@ void Analysis::finish(Function& function) {
             scan_block(function, blocks_.by_id[step.id], regions.back());
         } else if (step.kind != Step::begin_case) {
             note_use(function, step.id);
+            if (step.kind == Step::return_) note_escape(step.id);
         }
         if (step.kind == Step::begin_else || step.kind == Step::end) {
             region_ended_[regions.back()] = true;
@@ -59,19 +62,25 @@ void Analysis::finish(Function& function) {
     function.finished = true;
 }
 
-// Every operand counts as an id. A literal that looks like one costs an unused variable at worst.
+// A literal that looks like an id costs an unused variable at worst.
 void Analysis::scan_block(Function& function, const Block& block, uint32_t region) {
     for (uint32_t at = block.begin; at < block.terminator;) {
         const Instruction inst = binary_.visit(at);
         at = inst.next;
-        if (inst.op == OpLine) continue;
         if (inst.op != OpPhi) {
-            for (const Id operand : inst.operands) note_use(function, operand);
+            for (const Id operand : inst.without_literals()) note_use(function, operand);
         }
         if (inst.type != 0 && inst.result != 0) facts_[inst.result].region = region;
-        note_pointers(inst);
+        if (binary_.is_opencl()) {
+            note_addresses(inst);
+        } else {
+            note_pointers(inst);
+        }
     }
-    for (uint32_t i = block.first_move; i != 0; i = blocks_.moves[i].next) note_use(function, blocks_.moves[i].value);
+    for (uint32_t i = block.first_move; i != 0; i = blocks_.moves[i].next) {
+        note_use(function, blocks_.moves[i].value);
+        note_escape(blocks_.moves[i].value);
+    }
 }
 
 void Analysis::note_use(Function& function, Id id) {
@@ -83,15 +92,19 @@ void Analysis::note_use(Function& function, Id id) {
 
 // Anything that is no parameter and has no root is its own: a variable, or an address whose usage nobody asks for.
 Usage& Analysis::touch(Id pointer) {
-    Usage& usage = facts_[facts_[pointer].root != 0 ? facts_[pointer].root : pointer].usage;
+    Usage& usage = facts_[root(pointer)].usage;
     usage.used = true;
     return usage;
 }
 
-void Analysis::note_store(Id pointer, Id value) {
+// An address that is not followed any further may be written through.
+void Analysis::note_escape(Id value) {
+    if (binary_.is_opencl()) touch(value).written = true;
+}
+
+void Analysis::note_store(Id pointer, Id value, bool is_whole_constant) {
     Usage& usage = touch(pointer);
-    const bool whole_constant = facts_[pointer].root == 0 && binary_.is_constant(value);
-    if (whole_constant && (usage.constant == 0 || usage.constant == value)) {
+    if (is_whole_constant && (usage.constant == 0 || usage.constant == value)) {
         usage.constant = value;
     } else {
         usage.written = true;
@@ -99,13 +112,55 @@ void Analysis::note_store(Id pointer, Id value) {
 }
 
 void Analysis::note_call(const Instruction& inst) {
-    const std::vector<Id>& parameters = function(inst[0]).plan.parameters;
+    const Plan& callee = function(inst[0]).plan;
+    const std::vector<Id>& parameters = callee.parameters;
     check(parameters.size() == inst.size() - 1, "a call has the wrong number of arguments");
     for (size_t i = 0; i < parameters.size(); ++i) {
         const Usage inside = usage(parameters[i]);
         Usage& outside = touch(inst[i + 1]);
         outside.indexed |= inside.indexed;
-        outside.written |= inside.written;
+        if (!binary_.decorations(parameters[i]).has(spv::FunctionParameterAttribute::ByVal))
+            outside.written |= inside.written || !callee.has_body();
+    }
+}
+
+void Analysis::note_chain(const Instruction& inst) {
+    touch(inst[0]).indexed |= !std::ranges::all_of(inst.from(1), [&](Id id) { return binary_.is_constant(id); });
+    facts_[inst.result].root = root(inst[0]);
+    facts_[inst.result].moved = facts_[inst[0]].moved || inst.size() > 1;
+}
+
+// This is how clang gives an array its first values.
+void Analysis::note_copy(Id to, Id from) {
+    const Instruction source = binary_.definition(root(from));
+    const bool is_table =
+        source.op == OpVariable && source.as<spv::StorageClass>(0) == spv::StorageClass::UniformConstant;
+    const bool is_variable = binary_.definition(root(to)).op == OpVariable;
+    note_store(to, source.result, is_table && is_variable && !facts_[to].moved && !facts_[from].moved);
+}
+
+void Analysis::note_addresses(const Instruction& inst) {
+    switch (inst.op) {
+    case OpAccessChain:
+    case OpInBoundsAccessChain:
+    case OpPtrAccessChain:
+    case OpInBoundsPtrAccessChain:
+    case OpBitcast:
+    case OpPtrCastToGeneric:
+    case OpCopyObject: return note_chain(inst);
+    case OpLoad: touch(inst[0]); return;
+    case OpCopyMemory:
+    case OpCopyMemorySized: return note_copy(inst[0], inst[1]);
+    case OpFunctionCall: return note_call(inst);
+    case OpPhi:
+    case OpLifetimeStart:
+    case OpLifetimeStop: return;
+    case OpVariable:
+        if (inst.size() > 1) note_escape(inst.result);
+        return;
+    default:
+        if (inst.op == OpExtInst && binary_.is_opencl_std(inst[0]) && inst[1] == OpenCLLIB::Vloadn) return;
+        for (const Id operand : inst.without_literals()) note_escape(operand);
     }
 }
 
@@ -113,11 +168,8 @@ void Analysis::note_pointers(const Instruction& inst) {
     switch (inst.op) {
     case OpAccessChain:
     case OpInBoundsAccessChain:
-    case OpCopyObject:
-        touch(inst[0]).indexed |= !std::ranges::all_of(inst.from(1), [&](Id id) { return binary_.is_constant(id); });
-        facts_[inst.result].root = facts_[inst[0]].root != 0 ? facts_[inst[0]].root : inst[0];
-        break;
-    case OpStore: note_store(inst[0], inst[1]); break;
+    case OpCopyObject: note_chain(inst); break;
+    case OpStore: note_store(inst[0], inst[1], facts_[inst[0]].root == 0 && binary_.is_constant(inst[1])); break;
     case OpCopyMemory:
         touch(inst[0]).written = true;
         touch(inst[1]);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "builtins/convert.h"
 #include "builtins/numeric.h"
 #include "frontend/spirv/geometry.h"
 
@@ -24,9 +25,18 @@ Int floored_remainder(Int x, Int y) {
     return select((r != 0) & ((r ^ y) < 0), r + y, r);
 }
 
+lang::Bool differ(lang::Float x, lang::Float y) { return (x < y) | (x > y); }
+lang::Bool unordered(lang::Float x, lang::Float y) { return isnan(x) | isnan(y); }
+
 UInt one_if(lang::Bool condition, UInt like) { return select(condition, like.constant(1), 0); }
 UInt high_product(Op op, const Components& x) { return {x.b, x.b.op(op, x.values[0], x.values[1])}; }
-Type at_least_i32(Type type) { return type == Type::i64 ? type : Type::i32; }
+
+lang::Handle to_integer(const Components& x, bool from_signed, bool to_signed) {
+    lang::Handle value = x.u(0);
+    if (is_float(value.type())) value = round_for_integer(x.f(0), x.rounding);
+    return (x.saturates || from_signed != to_signed ? lang::saturate : lang::cast)(value, from_signed,
+                                                                                   {x.result, to_signed});
+}
 
 struct Row {
     spv::Op opcode;
@@ -36,13 +46,15 @@ struct Row {
 // clang-format off
 #define F(expression) Op::nop, HEDDLE_FORMULA(expression)
 constexpr Row rows[] = {
-    {OpConvertFToU,   {"i:f", F(to_uint(x.f(0), at_least_i32(x.result)).resize(x.width()))}},
-    {OpConvertFToS,   {"i:f", F(to_int(x.f(0), at_least_i32(x.result)).resize(x.width()))}},
-    {OpConvertSToF,   {"f:i", Op::stof}},
-    {OpConvertUToF,   {"f:i", Op::utof}},
-    {OpUConvert,      {"i:i", F(x.u(0).resize(x.width()))}},
-    {OpSConvert,      {"i:i", F(x.s(0).resize(x.width()))}},
-    {OpFConvert,      {"f:f", Op::fconvert}},
+    {OpConvertFToU,   {"i:f", F(to_integer(x, false, false))}},
+    {OpConvertFToS,   {"i:f", F(to_integer(x, true, true))}},
+    {OpConvertSToF,   {"f:i", F(to_float(x.s(0), x.result, x.rounding))}},
+    {OpConvertUToF,   {"f:i", F(to_float(x.u(0), x.result, x.rounding))}},
+    {OpUConvert,      {"i:i", F(to_integer(x, false, false))}},
+    {OpSConvert,      {"i:i", F(to_integer(x, true, true))}},
+    {OpSatConvertSToU, {"i:i", F(to_integer(x, true, false))}},
+    {OpSatConvertUToS, {"i:i", F(to_integer(x, false, true))}},
+    {OpFConvert,      {"f:f", F(to_float(x.f(0), x.result, x.rounding))}},
     {OpQuantizeToF16, {"s:=", F(quantize_to_f16(x.f(0)))}},
     {OpConvertPtrToU, {"i:i", F(x.u(0).resize(x.width()))}},
     {OpConvertUToPtr, {"i:i", F(x.u(0).resize(x.width()))}},
@@ -73,6 +85,12 @@ constexpr Row rows[] = {
 
     {OpIsNan,             {"b:f",  F(isnan(x.f(0)))}},
     {OpIsInf,             {"b:f",  F(isinf(x.f(0)))}},
+    {OpIsFinite,          {"b:f",  F(isfinite(x.f(0)))}},
+    {OpIsNormal,          {"b:f",  F(isnormal(x.f(0)))}},
+    {OpSignBitSet,        {"b:f",  F(signbit(x.f(0)))}},
+    {OpLessOrGreater,     {"b:f^", F(differ(x.f(0), x.f(1)))}},
+    {OpOrdered,           {"b:f^", F(!unordered(x.f(0), x.f(1)))}},
+    {OpUnordered,         {"b:f^", F(unordered(x.f(0), x.f(1)))}},
     {OpLogicalEqual,      {"b:==", F(!(x.flag(0) ^ x.flag(1)))}},
     {OpLogicalNotEqual,   {"b:==", Op::xor_}},
     {OpLogicalOr,         {"b:==", Op::or_}},
@@ -90,12 +108,12 @@ constexpr Row rows[] = {
     {OpSGreaterThanEqual, {"b:i^", F(x.s(0) >= x.s(1))}},
 
     {OpFOrdEqual,              {"b:f^", Op::feq}},
-    {OpFOrdNotEqual,           {"b:f^", F((x.f(0) < x.f(1)) | (x.f(0) > x.f(1)))}},
+    {OpFOrdNotEqual,           {"b:f^", F(differ(x.f(0), x.f(1)))}},
     {OpFOrdLessThan,           {"b:f^", Op::flt}},
     {OpFOrdLessThanEqual,      {"b:f^", Op::fle}},
     {OpFOrdGreaterThan,        {"b:f^", F(x.f(0) > x.f(1))}},
     {OpFOrdGreaterThanEqual,   {"b:f^", F(x.f(0) >= x.f(1))}},
-    {OpFUnordEqual,            {"b:f^", F(!((x.f(0) < x.f(1)) | (x.f(0) > x.f(1))))}},
+    {OpFUnordEqual,            {"b:f^", F(!differ(x.f(0), x.f(1)))}},
     {OpFUnordNotEqual,         {"b:f^", Op::fne}},
     {OpFUnordLessThan,         {"b:f^", F(!(x.f(0) >= x.f(1)))}},
     {OpFUnordLessThanEqual,    {"b:f^", F(!(x.f(0) > x.f(1)))}},
@@ -128,6 +146,7 @@ bool fits(char wanted, Type type, Type result, Type first) {
     switch (wanted) {
     case 'i': return is_int(type);
     case 'f': return is_float(type);
+    case 'n': return is_int(type) || is_float(type);
     case 's': return type == Type::f32;
     case 'b': return is_bool(type);
     default: return type == (wanted == '=' ? result : first);
@@ -145,7 +164,14 @@ void reduce(Translator& t, const Instruction& inst, Op op) {
 
 }  // namespace
 
-Values apply_rule(Translator& t, const Rule& rule, const DataType& first, uint8_t flags, Words operands) {
+lang::Rounding rounding_mode(uint32_t mode) {
+    using enum lang::Rounding;
+    constexpr lang::Rounding modes[] = {nearest_even, toward_zero, up, down};
+    check(mode < std::size(modes), "a rounding mode does not exist");
+    return modes[mode];
+}
+
+Values apply_rule(Translator& t, const Instruction& inst, const Rule& rule, const DataType& first, Words operands) {
     Builder& b = t.builder();
     const Type type = first.only;
     const std::string_view wanted = rule.signature.substr(2);
@@ -159,7 +185,10 @@ Values apply_rule(Translator& t, const Rule& rule, const DataType& first, uint8_
               "an operand has the wrong type");
     }
     const std::span<Value> results = t.room(size_t{first.scalars} * (rule.second != nullptr ? 2 : 1));
-    Components x{.b = b, .result = type, .flags = flags};
+    const Decorations& decorations = t.binary().decorations(inst.result);
+    const uint8_t flags = t.float_flags(inst);
+    Components x{.b = b, .result = type, .flags = flags, .saturates = decorations.has(Decorations::saturated)};
+    if (decorations.has(Decorations::rounding)) x.rounding = rounding_mode(decorations[Decorations::rounding]);
     const uint8_t op_flags = info(rule.op).signature == Signature::floating ? flags : 0;
     for (size_t c = 0; c < first.scalars; ++c) {
         for (size_t i = 0; i < wanted.size(); ++i) x.values[i] = given[i][given[i].size() == 1 ? 0 : c];
@@ -172,7 +201,14 @@ Values apply_rule(Translator& t, const Rule& rule, const DataType& first, uint8_
 
 void translate_by_rule(Translator& t, const Instruction& inst, const Rule& rule, Words operands) {
     const DataType& type = t.result_type(inst);
-    t.define(inst, apply_rule(t, rule, rule.second != nullptr ? type.part(0) : type, t.float_flags(inst), operands));
+    t.define(inst, apply_rule(t, inst, rule, rule.second != nullptr ? type.part(0) : type, operands));
+}
+
+void translate_with_output(Translator& t, const Instruction& inst, const Rule& rule) {
+    const DataType& type = t.result_type(inst);
+    const Values both = apply_rule(t, inst, rule, type, inst.from(2));
+    t.store(t.pointer(inst[inst.size() - 1]), both.subspan(type.scalars));
+    t.define(inst, both.first(type.scalars));
 }
 
 // Where the widths differ, the first component has the lowest bits.

@@ -2,8 +2,8 @@
 #pragma once
 #include <array>
 
+#include "builtins/rounding.h"
 #include "frontend/spirv/translator.h"
-#include "lang/value.h"
 
 namespace heddle::spirv {
 
@@ -17,6 +17,8 @@ struct Components {
     Type result = Type::none;
     uint8_t flags = 0;
     std::array<Value, 4> values{};
+    lang::Rounding rounding = lang::Rounding::usual;  // of a conversion
+    bool saturates = false;
 
     lang::Float f(unsigned i) const { return {b, values[i], flags}; }
     lang::Int s(unsigned i) const { return {b, values[i]}; }
@@ -30,8 +32,8 @@ using Formula = Value (*)(const Components& x);
 
 // An operation on each component by itself. A scalar operand serves all the components.
 struct Rule {
-    // The result, a colon and the operands. i, f and b are any integer, float and bool; s is f32; = is the result's
-    // type and ^ the first operand's.
+    // The result, a colon and the operands. i, f and b are any integer, float and bool; n is i or f; s is f32; = is the
+    // result's type and ^ the first operand's.
     std::string_view signature{};
     Op op = Op::nop;  // takes the operands as they are, or else
     Formula formula = nullptr;
@@ -39,7 +41,11 @@ struct Rule {
 };
 
 // Gives the scalars of `first`, followed by those of the rule's second result.
-Values apply_rule(Translator& t, const Rule& rule, const DataType& first, uint8_t flags, Words operands);
+Values apply_rule(Translator& t, const Instruction& inst, const Rule& rule, const DataType& first, Words operands);
 void translate_by_rule(Translator& t, const Instruction& inst, const Rule& rule, Words operands);
+// Stores the second result through the pointer that is the last operand.
+void translate_with_output(Translator& t, const Instruction& inst, const Rule& rule);
+
+lang::Rounding rounding_mode(uint32_t mode);  // from an FPRoundingMode
 
 }  // namespace heddle::spirv

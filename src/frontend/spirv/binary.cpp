@@ -13,11 +13,12 @@ constexpr uint32_t first_version = 0x10000, last_version = 0x10600;
 using spv::Decoration;
 
 // In the order of Decorations' enums.
-constexpr Decoration mark_names[] = {Decoration::BufferBlock, Decoration::RowMajor, Decoration::Restrict,
-                                     Decoration::Volatile, Decoration::NoContraction};
-constexpr Decoration number_names[] = {Decoration::BuiltIn,     Decoration::SpecId, Decoration::DescriptorSet,
-                                       Decoration::Binding,     Decoration::Offset, Decoration::ArrayStride,
-                                       Decoration::MatrixStride};
+constexpr Decoration mark_names[] = {Decoration::BufferBlock,        Decoration::RowMajor,      Decoration::Restrict,
+                                     Decoration::Volatile,           Decoration::NoContraction, Decoration::CPacked,
+                                     Decoration::SaturatedConversion};
+constexpr Decoration number_names[] = {Decoration::BuiltIn,      Decoration::SpecId,        Decoration::DescriptorSet,
+                                       Decoration::Binding,      Decoration::Offset,        Decoration::ArrayStride,
+                                       Decoration::MatrixStride, Decoration::FPRoundingMode};
 
 }  // namespace
 
@@ -29,9 +30,33 @@ std::string_view Instruction::text(size_t i) const {
     return padded.substr(0, length);
 }
 
+Words Instruction::without_literals() const {
+    using enum spv::Op;
+    const auto first = [&](size_t count) { return operands.first(std::min(count, size())); };
+    switch (op) {
+    case OpLine:
+    case OpLoopMerge:
+    case OpSelectionMerge:
+    case OpFunction: return {};
+    case OpLoad:
+    case OpCompositeExtract:
+    case OpSwitch: return first(1);
+    case OpStore:
+    case OpCopyMemory:
+    case OpCompositeInsert:
+    case OpVectorShuffle: return first(2);
+    case OpCopyMemorySized: return first(3);
+    case OpVariable: return from(1);
+    case OpExtInst: return from(2);
+    default: return operands;
+    }
+}
+
 void Decorations::add(Words decoration) {
     check(!decoration.empty(), "a decoration is missing");
     const auto kind = static_cast<Decoration>(decoration[0]);
+    if (kind == Decoration::FuncParamAttr && decoration.size() > 1 && decoration[1] < 8)
+        attributes |= 1U << decoration[1];
     for (unsigned i = 0; i < std::size(mark_names); ++i) {
         if (mark_names[i] == kind) marks |= 1U << i;
     }
@@ -46,6 +71,7 @@ void Decorations::add(Words decoration) {
 void Decorations::add(const Decorations& group) {
     marks |= group.marks;
     given |= group.given;
+    attributes |= group.attributes;
     for (unsigned i = 0; i < number_count; ++i) {
         if (group.has(static_cast<Number>(i))) numbers[i] = group.numbers[i];
     }
@@ -109,7 +135,10 @@ void Binary::note(const Instruction& inst) {
     switch (inst.op) {
     case OpName: decorations_to_edit(inst[0]).name = inst.text(1); break;
     case OpMemberName: add_member_note(inst[0], inst[1]).name = inst.text(2); break;
-    case OpDecorate: decorations_to_edit(inst[0]).add(inst.from(1)); break;
+    case OpDecorate:
+        decorations_to_edit(inst[0]).add(inst.from(1));
+        if (inst.as<Decoration>(1) == Decoration::LinkageAttributes) decorations_to_edit(inst[0]).name = inst.text(2);
+        break;
     case OpMemberDecorate: add_member_note(inst[0], inst[1]).add(inst.from(2)); break;
     case OpGroupDecorate:
         for (const Decorations group = decorations(inst[0]); const Id target : inst.from(1)) {
@@ -121,6 +150,11 @@ void Binary::note(const Instruction& inst) {
         break;
     case OpExtInstImport:
         if (inst.text(0) == "GLSL.std.450") glsl_std_ = inst.result;
+        if (inst.text(0) == "OpenCL.std") opencl_std_ = inst.result;
+        break;
+    case OpMemoryModel:
+        if (inst.as<spv::AddressingModel>(0) == spv::AddressingModel::Physical32) unsupported("32-bit addressing");
+        is_opencl_ = inst.as<spv::AddressingModel>(0) == spv::AddressingModel::Physical64;
         break;
     default: break;
     }

@@ -29,20 +29,41 @@ struct Instruction {
     Enum as(size_t i) const {
         return static_cast<Enum>((*this)[i]);
     }
+    Words without_literals() const;         // the operands, less the literals of the commonest instructions
     std::string_view text(size_t i) const;  // the string that starts at this operand
 };
 
+// Whether the work-items that run it together may notice each other.
+constexpr bool is_cooperative(spv::Op op) {
+    using enum spv::Op;
+    return op == OpControlBarrier || (op >= OpGroupAsyncCopy && op <= OpGroupSMax) ||
+           (op >= OpGroupNonUniformElect && op <= OpGroupNonUniformQuadSwap) || op == OpGroupNonUniformRotateKHR;
+}
+
 // What the reader needs of the decorations and the name of an id or a struct's member.
 struct Decorations {
-    enum Mark : uint8_t { buffer_block, row_major, restrict, volatile_, no_contraction };
-    enum Number : uint8_t { built_in, spec_id, set, binding, offset, array_stride, matrix_stride, number_count };
+    enum Mark : uint8_t { buffer_block, row_major, restrict, volatile_, no_contraction, packed, saturated };
+    enum Number : uint8_t {
+        built_in,
+        spec_id,
+        set,
+        binding,
+        offset,
+        array_stride,
+        matrix_stride,
+        rounding,
+        number_count
+    };
 
-    uint8_t marks = 0, given = 0;  // a bit for each mark and for each number
+    uint8_t marks = 0, given = 0, attributes = 0;  // a bit for each mark, each number and each attribute
     uint32_t numbers[number_count]{};
     std::string_view name{};
 
     bool has(Mark mark) const { return (marks >> mark & 1) != 0; }
     bool has(Number number) const { return (given >> number & 1) != 0; }
+    bool has(spv::FunctionParameterAttribute which) const {
+        return (attributes >> static_cast<unsigned>(which) & 1) != 0;
+    }
     uint32_t operator[](Number number) const { return numbers[number]; }
     void add(Words decoration);
     void add(const Decorations& group);
@@ -72,6 +93,8 @@ public:
 
     bool is_constant(Id id) const;
     bool is_glsl_std(Id set) const { return set == glsl_std_; }
+    bool is_opencl_std(Id set) const { return set == opencl_std_; }
+    bool is_opencl() const { return is_opencl_; }  // its pointers are addresses, and its control flow has no structure
 
 private:
     struct Record {
@@ -90,7 +113,8 @@ private:
 
     Words words_;
     uint32_t place_ = 0, first_function_ = 0;
-    Id glsl_std_ = 0;
+    Id glsl_std_ = 0, opencl_std_ = 0;
+    bool is_opencl_ = false;
     std::vector<uint32_t> number_of_;
     std::vector<Record> records_{1};
     std::vector<Decorations> decorations_{1};

@@ -60,6 +60,8 @@ Pointer Translator::part(Pointer whole, Words indices) {
 void Translator::extract(const Instruction& inst) {
     const Object whole = operand(inst[0]);
     if (whole.type->is_large()) return load_into(inst, part(*whole.pointer, inst.from(1)));
+    if (const Value beyond = inst.size() == 2 && inst[1] >= 3 ? beyond_last_axis(inst[0]) : 0)
+        return define(inst, beyond);
     define(inst, pick(whole.scalars, whole.type, inst.from(1)));
 }
 
@@ -94,6 +96,7 @@ void Translator::extract_dynamic(const Instruction& inst) {
     const Values vector = numbers(inst[0]);
     const Value index = number(inst[1], is_int);
     Value picked = vector[0];
+    if (const Value beyond = beyond_last_axis(inst[0])) picked = b.select(b.op_imm(Op::eq, index, 0), picked, beyond);
     for (size_t i = 1; i < vector.size(); ++i) picked = b.select(b.op_imm(Op::eq, index, i), vector[i], picked);
     define(inst, picked);
 }

@@ -7,7 +7,8 @@ namespace heddle::spirv {
 
 void Translator::run_entry_point() {
     const Function& entry = analysis_.function(entry_point_.function);
-    check(entry.plan.parameters.empty(), "the entry point has parameters");
+    check(entry.plan.parameters.size() == arguments_.size(), "the entry point has parameters");
+    check(entry.plan.has_body(), "the entry point has no body");
     begin_call(entry, {});
     while (!calls_.empty()) {
         Activation& call = calls_.back();
@@ -26,8 +27,10 @@ void Translator::run_entry_point() {
 
 // The variables of phis and of escaping values are made first, where the whole function can see them.
 void Translator::begin_call(const Function& function, const Instruction& call) {
-    for (size_t i = 0; i < function.plan.parameters.size(); ++i) {
-        alias(binary_.definition(function.plan.parameters[i]), operand(call[i + 1]));
+    for (size_t i = 1; i < call.size(); ++i) {
+        const Instruction parameter = binary_.definition(function.plan.parameters[i - 1]);
+        const bool by_value = binary_.decorations(parameter.result).has(spv::FunctionParameterAttribute::ByVal);
+        alias(parameter, by_value && kernel_ != nullptr ? passed_by_value(parameter, call[i]) : operand(call[i]));
     }
     arena_.spend(function.plan.phis.size() + function.escaping.size());
     for (const Id phi : function.plan.phis) {
@@ -44,6 +47,7 @@ void Translator::begin_call(const Function& function, const Instruction& call) {
     if (depth > limits::nesting) past_limit("the nesting of control flow and calls", limits::nesting);
     if (depth > constructs_.size()) constructs_.resize(depth);
     calls_.push_back({.function = &function, .call = call, .first_construct = first, .caller_line = line_});
+    if (function.plan.has_routes) calls_.back().route = b.var(b.i32(0));
 }
 
 void Translator::return_from_call(Id value) {
@@ -84,7 +88,7 @@ bool Translator::run_block(const Block& block) {
     while (at < block.terminator) {
         const Instruction inst = binary_.visit(at);
         at = inst.next;
-        if (inst.op == spv::Op::OpFunctionCall) {
+        if (inst.op == spv::Op::OpFunctionCall && analysis_.function(inst[0]).plan.has_body()) {
             resume = at;
             arena_.spend(inst.size());
             begin_call(analysis_.function(inst[0]), inst);
@@ -133,7 +137,7 @@ void Translator::run_step(const Step& step) {
     case Step::begin_loop: construct.label = b.begin_loop(); break;
     case Step::begin_if: construct.label = b.begin_if(condition(step)); break;
     case Step::begin_switch:
-        construct.selector = b.reachable() ? number(step.id, is_int) : 0;
+        if (b.reachable()) construct.selector = step.id != 0 ? number(step.id, is_int) : b.get(calls_.back().route);
         construct.label = b.begin_block();
         break;
     case Step::begin_case:
@@ -146,6 +150,7 @@ void Translator::run_step(const Step& step) {
     case Step::return_:
         if (b.reachable()) return_from_call(step.id);
         break;
+    case Step::choose_route: b.set(calls_.back().route, b.i32(step.route)); break;
     default: break;
     }
 }

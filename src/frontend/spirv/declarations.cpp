@@ -9,6 +9,16 @@ namespace heddle::spirv {
 
 using enum spv::Op;
 
+namespace {
+
+// As OpenCL C has them: CLK_NORMALIZED_COORDS_TRUE is 1, CLK_ADDRESS_* count in twos, and CLK_FILTER_* are 16 and 32.
+uint32_t sampler_bits(const Instruction& inst) {
+    check(inst[0] <= 4 && inst[1] <= 1 && inst[2] <= 1, "a sampler has a mode that does not exist");
+    return inst[0] << 1 | inst[1] | 16U << inst[2];
+}
+
+}  // namespace
+
 void Translator::declare(const Instruction& inst) {
     switch (inst.op) {
     case OpExecutionMode:
@@ -32,9 +42,11 @@ void Translator::declare(const Instruction& inst) {
     case OpConstantComposite:
     case OpSpecConstantComposite: return declare_composite_constant(inst);
     case OpSpecConstantOp: return declare_spec_operation(inst);
+    case OpConstantSampler: return define(inst, b.i32(sampler_bits(inst)));
     case OpConstantNull:
     case OpUndef: return declare_filled(inst);
     case OpVariable:
+        if (binary_.is_opencl() && result_type(inst).is_address()) return declare_addressed(inst);
         if (analysis_.usage(inst.result).used) variables_.push_back(inst);
         return;
     default:
@@ -76,8 +88,10 @@ void Translator::declare_spec_operation(const Instruction& inst) {
     Instruction operation = inst;
     operation.op = inst.as<spv::Op>(0);
     operation.operands = inst.from(1);
-    const bool allowed = (operation.op >= OpVectorShuffle && operation.op <= OpCompositeInsert) ||
-                         (operation.op >= OpConvertFToU && operation.op <= OpNot);
+    const bool allowed =
+        (operation.op >= OpVectorShuffle && operation.op <= OpCompositeInsert) ||
+        (operation.op >= OpConvertFToU && operation.op <= OpNot) ||
+        (binary_.is_opencl() && operation.op >= OpAccessChain && operation.op <= OpInBoundsPtrAccessChain);
     if (!allowed) unsupported("a specialisation constant made by " + name_of(operation.op));
     translate(operation);
 }
@@ -94,7 +108,6 @@ Extent Translator::group_size() {
     const Values constant = size_constant_ != 0 ? numbers(size_constant_) : Values();
     check(size_constant_ == 0 || constant.size() == 3, "WorkgroupSize does not have three components");
     Extent size{};
-    double items = 1;
     for (unsigned axis = 0; axis < 3; ++axis) {
         if (size_constant_ != 0) {
             check(b.program().is_constant(constant[axis]), "WorkgroupSize is not a constant");
@@ -103,14 +116,18 @@ Extent Translator::group_size() {
             const uint32_t word = size_mode_[2 + axis];
             size[axis] = size_mode_.op == OpExecutionModeId ? saturate(constant_operand(word)) : word;
         }
-        items *= size[axis];
     }
+    return size;
+}
+
+void Translator::set_group_size(Extent size) {
+    const double items = 1.0 * size[0] * size[1] * size[2];
     if (items < 1 || items > limits::group_size) {
         throw Error("a group of " + std::to_string(size[0]) + "x" + std::to_string(size[1]) + "x" +
                     std::to_string(size[2]) + " does not have from 1 to " + std::to_string(limits::group_size) +
                     " work-items");
     }
-    return size;
+    b.set_group_size(size);
 }
 
 const Pointer& Translator::table(Id constant) {
@@ -119,7 +136,6 @@ const Pointer& Translator::table(Id constant) {
     if (entry.object.pointer != nullptr) return *entry.object.pointer;
     if (entry.snapshot == nullptr) {
         entry.snapshot = arena_.keep(new_memory(Space::table, *entry.object.type));
-        b.memory(entry.snapshot->memory).data.resize(entry.object.type->natural_size);
         fill_table(*entry.snapshot, constant);
     }
     return *entry.snapshot;
@@ -130,9 +146,8 @@ void Translator::fill_table(const Pointer& at, Id constant) {
     if (!at.type->is_large()) {
         const Value* next = object.scalars.data();
         return each_scalar(at, [&](const Pointer& scalar) {
-            const Inst& value = b[*next++];
-            check(value.op == Op::constant || value.op == Op::undef, "a constant's part is not constant");
-            std::memcpy(&b.memory(at.memory).data[scalar.offset], &value.imm, scalar.type->natural_size);
+            const uint64_t bits = table_bits(*next++);
+            std::memcpy(&b.memory(at.memory).data[scalar.offset], &bits, scalar.type->natural_size);
         });
     }
     if (object.pointer != nullptr) {

@@ -1,10 +1,12 @@
 #include "frontend/spirv/geometry.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
+#include <spirv/unified1/OpenCL.std.h>
 
 #include <bit>
+#include <cmath>
 
-#include "lang/value.h"
+#include "builtins/numeric.h"
 
 namespace heddle::spirv {
 namespace {
@@ -30,6 +32,20 @@ Float dot(const Floats& x, const Floats& y) {
 Float length(const Floats& x) { return x.size() == 1 ? abs(x[0]) : sqrt(dot(x, x)); }
 
 Float rsqrt(Float x) { return Float(lang::apply(Op::rsqrt, {{x}})); }
+
+Float greatest_magnitude(const Floats& x) {
+    Float greatest = abs(x[0]);
+    for (size_t i = 1; i < x.size(); ++i) greatest = max(greatest, abs(x[i]));
+    return greatest;
+}
+
+// A power of two that brings a vector to where its squares neither overflow nor vanish, or its inverse.
+Float range_factor(Float greatest, bool inverse) {
+    const int bias = greatest.exponent_bias(), sign = inverse ? -1 : 1;
+    const Float up =
+        select(greatest < std::ldexp(1, -bias / 3), std::ldexp(1, sign * bias * 3 / 4), greatest.constant(1));
+    return select(greatest > std::ldexp(1, bias / 3), std::ldexp(1, -sign * bias * 3 / 4), up);
+}
 
 // The determinant of the rows and columns in two bit sets, by Laplace's expansion. The builder merges repeated minors.
 Float minor_of(const Floats& matrix, unsigned order, unsigned rows, unsigned columns) {
@@ -90,17 +106,19 @@ public:
         });
     }
 
-    void measure() { t.define(inst, length(operand(0)).value); }
+    // `careful` asks for OpenCL's whole range and special values.
+    void measure(bool careful) { define_length(operand(0), careful); }
 
-    void distance() {
+    void distance(bool careful) {
         const Floats from = operand(0), to = operand(1, from.size());
-        const Values difference = map(from.size(), [&](size_t i) { return from[i] - to[i]; });
-        t.define(inst, length({from.b, difference, from.flags}).value);
+        define_length(derive(from, [&](size_t i) { return from[i] - to[i]; }), careful);
     }
 
-    void cross() {
-        const Floats x = operand(0, 3), y = operand(1, 3);
-        define(3, [&](size_t i) {
+    // OpenCL's may have a fourth component.
+    void cross(size_t size) {
+        const Floats x = operand(0, size), y = operand(1, size);
+        define(size, [&](size_t i) {
+            if (i == 3) return x[0].constant(0);
             const size_t j = (i + 1) % 3, k = (i + 2) % 3;
             const Float forward = x[j] * y[k];
             return forward - y[j] * x[k];
@@ -111,6 +129,19 @@ public:
         const Floats x = operand(0);
         const Float scale = rsqrt(dot(x, x));
         define(x.size(), [&](size_t i) { return x[i] * scale; });
+    }
+
+    // A vector of zeros stays as it is. In one with infinities, only they count.
+    void normalize_or_keep(bool careful) {
+        const Floats given = operand(0);
+        Floats x = careful ? widened(given) : given;
+        if (careful) {
+            const Float greatest = greatest_magnitude(x), factor = range_factor(greatest, false);
+            const Float finite_factor = select(isinf(greatest), 0, factor);
+            x = derive(x, [&](size_t i) { return select(isinf(x[i]), copysign(1, x[i]), x[i] * finite_factor); });
+        }
+        const Float square = dot(x, x), scale = select(square == 0, 1, rsqrt(square));
+        define(x.size(), [&](size_t i) { return (x[i] * scale).resize(given[0].width()); });
     }
 
     void face_forward() {
@@ -158,6 +189,23 @@ private:
     }
 
     template <class Component>
+    Floats derive(const Floats& like, const Component& component) {
+        return {like.b, map(like.size(), component), like.flags};
+    }
+
+    Floats widened(const Floats& x) {
+        return derive(x, [&](size_t i) { return x[i].resize(std::max(x[i].width(), 32U)); });
+    }
+
+    void define_length(const Floats& given, bool careful) {
+        if (!careful || given.size() == 1) return t.define(inst, length(given).value);
+        const Floats x = widened(given);
+        const Float greatest = greatest_magnitude(x), factor = range_factor(greatest, false);
+        const Float scaled = length(derive(x, [&](size_t i) { return x[i] * factor; }));
+        t.define(inst, (scaled * range_factor(greatest, true)).resize(given[0].width()).value);
+    }
+
+    template <class Component>
     void define(size_t size, const Component& component) {
         t.define(inst, map(size, component));
     }
@@ -189,13 +237,30 @@ bool translate_geometry(Translator& t, const Instruction& inst) {
     switch (inst[1]) {
     case GLSLstd450Determinant: operation.determinant_or_inverse(false); break;
     case GLSLstd450MatrixInverse: operation.determinant_or_inverse(true); break;
-    case GLSLstd450Length: operation.measure(); break;
-    case GLSLstd450Distance: operation.distance(); break;
-    case GLSLstd450Cross: operation.cross(); break;
+    case GLSLstd450Length: operation.measure(false); break;
+    case GLSLstd450Distance: operation.distance(false); break;
+    case GLSLstd450Cross: operation.cross(3); break;
     case GLSLstd450Normalize: operation.normalize(); break;
     case GLSLstd450FaceForward: operation.face_forward(); break;
     case GLSLstd450Reflect: operation.reflect(); break;
     case GLSLstd450Refract: operation.refract(); break;
+    default: return false;
+    }
+    return true;
+}
+
+bool translate_opencl_geometry(Translator& t, const Instruction& inst) {
+    using namespace OpenCLLIB;
+    Operation operation(t, inst, 2);
+    const bool careful = t.float_flags(inst) == 0 && inst[1] < Fast_distance;
+    switch (inst[1]) {
+    case Cross: operation.cross(t.result_type(inst).count == 4 ? 4 : 3); break;
+    case Distance:
+    case Fast_distance: operation.distance(careful); break;
+    case Length:
+    case Fast_length: operation.measure(careful); break;
+    case Normalize:
+    case Fast_normalize: operation.normalize_or_keep(careful); break;
     default: return false;
     }
     return true;

@@ -2,7 +2,6 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
-#include <numbers>
 
 #include "builtins/numeric.h"
 #include "frontend/spirv/arithmetic.h"
@@ -27,8 +26,8 @@ constexpr auto rules = [] {
     r[GLSLstd450Floor] =       {"f:=",   Op::floor};
     r[GLSLstd450Ceil] =        {"f:=",   Op::ceil};
     r[GLSLstd450Fract] =       {"f:=",   F(fract(x.f(0)))};
-    r[GLSLstd450Radians] =     {"f:=",   F(x.f(0) * (std::numbers::pi / 180))};
-    r[GLSLstd450Degrees] =     {"f:=",   F(x.f(0) * (180 / std::numbers::pi))};
+    r[GLSLstd450Radians] =     {"f:=",   F(radians(x.f(0)))};
+    r[GLSLstd450Degrees] =     {"f:=",   F(degrees(x.f(0)))};
     r[GLSLstd450Sin] =         {"f:=",   Op::sin};
     r[GLSLstd450Cos] =         {"f:=",   Op::cos};
     r[GLSLstd450Tan] =         {"f:=",   Op::tan};
@@ -105,14 +104,6 @@ void translate_unpack(Translator& t, const Instruction& inst, const Format& form
     for (unsigned i = 0; i < format.components; ++i)
         results[i] = unpack(format.packing, packed, format.components, i).value;
     t.define(inst, results);
-}
-
-// Modf and Frexp store their second result.
-void translate_with_output(Translator& t, const Instruction& inst, const Rule& rule) {
-    const DataType& type = t.result_type(inst);
-    const Values both = apply_rule(t, rule, type, t.float_flags(inst), inst.from(2));
-    t.store(t.pointer(inst[3]), both.subspan(type.scalars));
-    t.define(inst, both.first(type.scalars));
 }
 
 }  // namespace

@@ -11,16 +11,13 @@ struct GridConstants {
     uint32_t unused = 0;
 };
 
-// The room that an image has in Launch::constants, for its sizes and pitches.
-inline constexpr uint32_t image_constant_bytes = 32;
-
 struct Argument {
     enum class Kind : uint8_t {
         value,     // its bytes go in the constants
         global,    // a buffer goes in the slot, and its 64-bit address (or 0) in the constants
         constant,  // likewise
         local,     // its size goes in ArgumentSetting
-        image,     // its texels go in the slot, its sizes in the constants and its format in ArgumentSetting
+        image,     // goes in the slot
         sampler,   // goes in ArgumentSetting
     };
     enum class Access : uint8_t { none, read_only, write_only, read_write };  // of an image
@@ -42,6 +39,7 @@ struct KernelInfo {
     std::string vector_hint{};               // such as "float4", or empty
     uint64_t local_bytes = 0;                // of its own local variables, without its arguments
     uint64_t private_bytes = 0;              // of its variables whose address is taken
+    bool sees_group = false;                 // what it does can depend on the size of its groups
 };
 
 // Throws an Error for a module that is malformed, or that calls a function which it does not define.
@@ -50,8 +48,9 @@ std::vector<KernelInfo> list_kernels(std::span<const uint32_t> words);
 // What is compiled in about one argument.
 struct ArgumentSetting {
     uint32_t local_bytes = 0;
-    uint32_t state = 0;      // of an image, its format; of a sampler, the CLK_ bits of OpenCL C
+    uint32_t state = 0;      // of a sampler: the CLK_ bits of OpenCL C
     bool unchecked = false;  // a pointer whose extent is unknown: only its address is used, and not its slot
+    bool disjoint = false;   // a buffer that overlaps no other argument, as if it were `restrict`
 
     auto operator<=>(const ArgumentSetting&) const = default;
 };

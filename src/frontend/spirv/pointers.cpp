@@ -71,12 +71,10 @@ Pointer Translator::pointer(Id id) {
         return to;
     }
     if (object.pointer != nullptr && b.visible(object.pointer->index)) return *object.pointer;
-    if (raw_memory_ < 0) raw_memory_ = b.add_memory({.space = Space::raw});
-    Pointer to = object.pointer != nullptr ? *object.pointer : Pointer{.type = &pointee(object.type->id)};
-    to.storage = Pointer::decorated;
-    to.memory = static_cast<MemoryId>(raw_memory_);
-    to.index = object.scalars[0];
-    to.scale = 1;
+    const Pointer fresh = addressed(object.scalars[0], object.type->storage, pointee(object.type->id));
+    if (object.pointer == nullptr) return fresh;
+    Pointer to = *object.pointer;
+    to.index = fresh.index;
     to.offset = 0;
     return to;
 }
@@ -145,10 +143,11 @@ Pointer Translator::element(const Pointer& whole, Value index) {
 
 void Translator::access_chain(const Instruction& inst) {
     Pointer at = pointer(inst[0]);
-    const bool steps_sideways = inst.op == spv::Op::OpPtrAccessChain;
-    if (steps_sideways) {
+    const bool steps_sideways = inst.op == spv::Op::OpPtrAccessChain || inst.op == spv::Op::OpInBoundsPtrAccessChain;
+    if (steps_sideways && !b.program().is_constant(number(inst[1], is_int), 0)) {
         if (!is_address(b, at)) unsupported("OpPtrAccessChain on anything but a buffer device address");
-        advance(at, number(inst[1], is_int), operand(inst[0]).type->array_stride);
+        advance(at, number(inst[1], is_int),
+                binary_.is_opencl() ? at.type->natural_size : operand(inst[0]).type->array_stride);
     }
     for (const Id index : inst.from(steps_sideways ? 2 : 1)) at = element(at, number(index, is_int));
     define_pointer(inst, at);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "frontend/spirv/translator.h"
+#include "frontend/spirv/describe_kernels.h"
 #include "ir/error.h"
 
 namespace heddle::spirv {
@@ -41,28 +41,42 @@ constexpr Capability capabilities[] = {
     Capability::ComputeDerivativeGroupLinearNV,
 };
 
+constexpr Capability opencl_capabilities[] = {
+    Capability::Kernel,         Capability::Addresses,      Capability::Linkage,          Capability::Vector16,
+    Capability::Float16Buffer,  Capability::GenericPointer, Capability::Groups,           Capability::ImageBasic,
+    Capability::ImageReadWrite, Capability::LiteralSampler, Capability::Sampled1D,        Capability::Image1D,
+    Capability::SampledBuffer,  Capability::ImageBuffer,    Capability::SubgroupDispatch,
+};
+
 // Capabilities and entry points come before all types.
-EntryPoint read_preamble(Binary& binary, std::string_view wanted) {
-    EntryPoint found;
+std::vector<EntryPoint> read_preamble(Binary& binary, spv::ExecutionModel model) {
+    std::vector<EntryPoint> found;
     for (uint32_t at = Binary::first; at < binary.first_function();) {
         const Instruction inst = binary.visit(at);
         at = inst.next;
-        if (inst.op == OpCapability && std::ranges::count(capabilities, inst.as<Capability>(0)) == 0) {
+        if (inst.op == OpCapability && std::ranges::count(capabilities, inst.as<Capability>(0)) == 0 &&
+            (model != spv::ExecutionModel::Kernel ||
+             std::ranges::count(opencl_capabilities, inst.as<Capability>(0)) == 0)) {
             binary.leave();
             unsupported("the capability " + name_of(inst.as<Capability>(0)));
         }
-        if (inst.op == OpEntryPoint && inst.as<spv::ExecutionModel>(0) == spv::ExecutionModel::GLCompute &&
-            found.function == 0 && (wanted.empty() || wanted == inst.text(2))) {
-            found = {inst[1], inst.text(2)};
-        }
+        if (inst.op == OpEntryPoint && inst.as<spv::ExecutionModel>(0) == model)
+            found.push_back({inst[1], inst.text(2)});
         if (inst.op >= OpTypeVoid && inst.op <= OpTypeForwardPointer) break;
     }
     binary.leave();
-    if (found.function == 0) {
-        throw Error("the module has no compute entry point" +
-                    (wanted.empty() ? "" : " named '" + std::string(wanted) + "'"));
-    }
+    check(found.empty() || binary.is_opencl() == (model == spv::ExecutionModel::Kernel),
+          "the addressing model does not suit the entry points");
     return found;
+}
+
+EntryPoint pick_entry_point(Binary& binary, spv::ExecutionModel model, std::string_view wanted) {
+    for (const EntryPoint& entry_point : read_preamble(binary, model)) {
+        if (wanted.empty() || wanted == entry_point.name) return entry_point;
+    }
+    throw Error("the module has no " +
+                std::string(model == spv::ExecutionModel::Kernel ? "kernel" : "compute entry point") +
+                (wanted.empty() ? "" : " named '" + std::string(wanted) + "'"));
 }
 
 template <class Read>
@@ -80,7 +94,29 @@ auto naming_the_place(Words words, const Read& read) {
 
 Module read(Words words, const ReadOptions& options) {
     return naming_the_place(words, [&](Binary& binary) {
-        return Translator(binary, read_preamble(binary, options.entry_point), options).run();
+        return Translator(binary, pick_entry_point(binary, spv::ExecutionModel::GLCompute, options.entry_point),
+                          options)
+            .run();
+    });
+}
+
+std::vector<KernelInfo> list_kernels(Words words) {
+    return naming_the_place(words, [](Binary& binary) {
+        const std::vector<EntryPoint> entry_points = read_preamble(binary, spv::ExecutionModel::Kernel);
+        const ReadOptions options;
+        Translator translator(binary, {}, options);
+        translator.declare_module();
+        return describe_kernels(binary, translator.types(), entry_points);
+    });
+}
+
+Module read_kernel(Words words, const KernelOptions& options) {
+    return naming_the_place(words, [&](Binary& binary) {
+        const EntryPoint entry_point = pick_entry_point(binary, spv::ExecutionModel::Kernel, options.name);
+        const ReadOptions read_options{.specialisations = options.specialisations};
+        Translator translator(binary, entry_point, read_options);
+        translator.declare_module();
+        return translator.run_kernel(describe_kernels(binary, translator.types(), {&entry_point, 1})[0], options);
     });
 }
 

@@ -143,7 +143,7 @@ void Translator::list_parameters(const Pointer& at, std::string& path, int32_t s
             if (length != 0) path += '.';
             path += name.empty() ? "_" + std::to_string(i) : std::string(name);
         } else if (type.kind == DataType::vector) {
-            path += {'.', "xyzw"[i]};
+            path += type.count <= 4 ? std::string{'.', "xyzw"[i]} : std::string{'.', 's', "0123456789abcdef"[i]};
         } else {
             path += '[' + std::to_string(i) + ']';
         }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/spirv/flow_graph.h"
 #include "frontend/spirv/types.h"
 
 namespace heddle::spirv {
@@ -29,13 +30,12 @@ struct Construct {
 
 class Planner {
 public:
-    Planner(Binary& binary, Blocks& blocks, Id function) : binary_(binary), blocks_(blocks), function_(function) {}
+    Planner(Binary& binary, Blocks& blocks, Id function, Plan& plan)
+        : binary_(binary), blocks_(blocks), function_(function), plan_(plan) {}
 
-    Plan run() {
-        Id next = find_blocks();
+    void run(Id next) {
         open({.kind = Step::begin_block}, 0);
         while (!stack_.empty()) next = next != 0 ? enter(next) : finish_region();
-        return std::move(plan_);
     }
 
 private:
@@ -45,52 +45,13 @@ private:
         return found;
     }
 
-    void note_phi(const Instruction& phi) {
-        plan_.phis.push_back(phi.result);
-        for (size_t i = 0; i < phi.size(); i += 2) {
-            uint32_t& first = blocks_.by_id[phi[i + 1]].first_move;
-            blocks_.moves.push_back({.phi = phi.result, .value = phi[i], .next = first});
-            first = static_cast<uint32_t>(blocks_.moves.size() - 1);
-        }
-    }
-
-    // Gives the first block.
-    Id find_blocks() {
-        Instruction inst = binary_.definition(function_);
-        check(inst.op == OpFunction, "what is called is not a function");
-        Id first = 0;
-        Block* current = nullptr;
-        for (uint32_t at = inst.next; (inst = binary_.visit(at)).op != OpFunctionEnd; at = inst.next) {
-            if (inst.op == OpLine || inst.op == OpNoLine || inst.op == OpExtInst) continue;
-            if (inst.op == OpLabel) {
-                if (first == 0) first = inst.result;
-                current = &blocks_.by_id[inst.result];
-                current->function = function_;
-                current->begin = inst.next;
-            } else if (current == nullptr) {
-                check(inst.op == OpFunctionParameter, "an instruction is outside every block");
-                plan_.parameters.push_back(inst.result);
-                continue;
-            }
-            if (inst.op == OpPhi) note_phi(inst);
-            if (inst.op == OpFunctionCall) plan_.callees.push_back(inst[0]);
-            if (inst.op == OpLoopMerge || inst.op == OpSelectionMerge) current->merge = at;
-            current->terminator = at;
-        }
-        check(first != 0, "a function has no body");
-        return first;
-    }
-
     uint32_t depth() const { return static_cast<uint32_t>(stack_.size() - 1); }
 
     void open(Step step, Id exit) {
-        if (stack_.size() >= limits::nesting) past_limit("the nesting of control flow", limits::nesting);
         Construct& construct =
             stack_.emplace_back(Construct{.kind = step.kind, .opener = plan_.steps.size(), .exit = exit});
         if (exit != 0) construct.outer_exit = std::exchange(block(exit).exit, depth());
-        plan_.depth = std::max(plan_.depth, stack_.size());
-        step.depth = depth();
-        plan_.steps.push_back(step);
+        plan_.open(step, depth());
     }
 
     // The depth of the construct that a branch to `target` leaves, or 0 if the target's code goes right here.
@@ -159,14 +120,12 @@ private:
 
     // The default case is negated, and tests the literals of all the others.
     void list_cases(const Instruction& inst) {
-        const Type selector = scalar_type(binary_.definition(binary_.definition(inst[0]).type));
-        const size_t width = selector == Type::i64 ? 2 : 1, first_case = cases_.size();
+        const size_t first_case = cases_.size();
         const auto first_test = static_cast<uint32_t>(plan_.tests.size());
         const Id fallback = inst[1];
-        for (size_t i = 2; i < inst.size(); i += width + 1) {
-            const Id target = inst[i + width];
-            add_case(target, first_case);
-            if (target != fallback) plan_.tests.push_back({Inst::pair(inst[i], width == 2 ? inst[i + 1] : 0), target});
+        for (const CaseTest& test : case_tests(binary_, inst)) {
+            add_case(test.target, first_case);
+            if (test.target != fallback) plan_.tests.push_back(test);
         }
         add_case(fallback, first_case);
         std::ranges::sort(plan_.tests.begin() + first_test, plan_.tests.end(), {}, &CaseTest::target);
@@ -261,25 +220,89 @@ private:
         case OpBranch: return branch(last[0]);
         case OpBranchConditional: return branch_conditionally(last, selection_merge);
         case OpSwitch: return begin_switch(last, selection_merge);
-        case OpReturn:
-        case OpReturnValue:
-        case OpUnreachable:
-            plan_.steps.push_back({.kind = Step::return_, .id = last.op == OpReturnValue ? last[0] : 0});
-            return 0;
-        default: unsupported("ending a block with " + name_of(last.op));
+        default: plan_.steps.push_back(return_step(last)); return 0;
         }
     }
 
     Binary& binary_;
     Blocks& blocks_;
     const Id function_;
-    Plan plan_;
+    Plan& plan_;
     std::vector<Construct> stack_;
     std::vector<Case> cases_;  // of the open switches
 };
 
+void note_phi(Blocks& blocks, Plan& plan, const Instruction& phi) {
+    plan.phis.push_back(phi.result);
+    for (size_t i = 0; i < phi.size(); i += 2) {
+        uint32_t& first = blocks.by_id[phi[i + 1]].first_move;
+        blocks.moves.push_back({.phi = phi.result, .value = phi[i], .next = first});
+        first = static_cast<uint32_t>(blocks.moves.size() - 1);
+    }
+}
+
+// Gives their labels.
+std::vector<Id> find_blocks(Binary& binary, Blocks& blocks, Id function, Plan& plan) {
+    Instruction inst = binary.definition(function);
+    check(inst.op == OpFunction, "what is called is not a function");
+    std::vector<Id> labels;
+    Block* current = nullptr;
+    for (uint32_t at = inst.next; (inst = binary.visit(at)).op != OpFunctionEnd; at = inst.next) {
+        if (inst.op == OpLine || inst.op == OpNoLine || inst.op == OpExtInst) continue;
+        if (inst.op == OpLabel) {
+            current = &blocks.by_id[inst.result];
+            current->function = function;
+            current->begin = inst.next;
+            current->number = static_cast<uint32_t>(labels.size());
+            labels.push_back(inst.result);
+        } else if (current == nullptr) {
+            check(inst.op == OpFunctionParameter, "an instruction is outside every block");
+            plan.parameters.push_back(inst.result);
+            continue;
+        }
+        if (inst.op == OpPhi) note_phi(blocks, plan, inst);
+        if (inst.op == OpFunctionCall) plan.callees.push_back(inst[0]);
+        if (inst.op == OpLoopMerge || inst.op == OpSelectionMerge) current->merge = at;
+        current->terminator = at;
+    }
+    return labels;
+}
+
 }  // namespace
 
-Plan plan_function(Binary& binary, Blocks& blocks, Id function) { return Planner(binary, blocks, function).run(); }
+void Plan::open(Step step, size_t at_depth) {
+    if (at_depth >= limits::nesting) past_limit("the nesting of control flow", limits::nesting);
+    depth = std::max(depth, at_depth + 1);
+    step.depth = static_cast<uint32_t>(at_depth);
+    steps.push_back(step);
+}
+
+std::vector<CaseTest> case_tests(const Binary& binary, const Instruction& switch_) {
+    const size_t width = scalar_type(binary.definition(binary.definition(switch_[0]).type)) == Type::i64 ? 2 : 1;
+    std::vector<CaseTest> tests;
+    for (size_t i = 2; i < switch_.size(); i += width + 1) {
+        tests.push_back({Inst::pair(switch_[i], width == 2 ? switch_[i + 1] : 0), switch_[i + width]});
+    }
+    return tests;
+}
+
+Step return_step(const Instruction& terminator) {
+    if (terminator.op == OpReturnValue) return {.kind = Step::return_, .id = terminator[0]};
+    if (terminator.op != OpReturn && terminator.op != OpUnreachable)
+        unsupported("ending a block with " + name_of(terminator.op));
+    return {.kind = Step::return_};
+}
+
+Plan plan_function(Binary& binary, Blocks& blocks, Id function) {
+    Plan plan;
+    const std::vector<Id> labels = find_blocks(binary, blocks, function, plan);
+    if (!binary.is_opencl()) {
+        check(!labels.empty(), "a function has no body");
+        Planner(binary, blocks, function, plan).run(labels[0]);
+    } else if (!labels.empty()) {
+        plan_graph(binary, blocks, build_flow_graph(binary, blocks, labels), plan);
+    }
+    return plan;
+}
 
 }  // namespace heddle::spirv

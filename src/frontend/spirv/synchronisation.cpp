@@ -12,7 +12,7 @@ using enum spv::Op;
 struct Atomic {
     spv::Op spirv;
     Op op;
-    int8_t value;  // the operand that holds it, or 0 for the constant 1
+    int8_t value;  // the operand that holds it, or 0 for the constant 1; a store of no operand clears
     bool negated = false;
 };
 
@@ -21,6 +21,9 @@ constexpr Atomic atomics[] = {
     {OpAtomicStore, Op::store, 3},
     {OpAtomicExchange, Op::atomic_swap, 3},
     {OpAtomicCompareExchange, Op::atomic_cas, 4},
+    {OpAtomicCompareExchangeWeak, Op::atomic_cas, 4},
+    {OpAtomicFlagTestAndSet, Op::atomic_swap, 0},
+    {OpAtomicFlagClear, Op::store, 0},
     {OpAtomicIIncrement, Op::atomic_add, 0},
     {OpAtomicIDecrement, Op::atomic_add, 0, true},
     {OpAtomicIAdd, Op::atomic_add, 3},
@@ -68,10 +71,12 @@ bool Translator::translate_atomic(const Instruction& inst) {
         check(given.size() == 1 && b.type(given[0]) == type, "an atomic's operand has the wrong type");
         return given[0];
     };
-    Value value = atomic->value != 0 ? argument(atomic->value) : b.constant(type, 1);
+    Value value = atomic->value != 0 ? argument(atomic->value) : b.constant(type, op == Op::store ? 0 : 1);
     if (atomic->negated) value = b.op(Op::sub, b.constant(type, 0), value);
     const Value expected = op == Op::atomic_cas ? argument(5) : 0;
-    const uint64_t semantics = constant_operand(inst[2]);
+    // OpenCL C may choose the order at run time.
+    const Value order = number(inst[2], is_int);
+    const uint64_t semantics = b.program().is_constant(order) ? b[order].imm : ~0ULL;
 
     if (orders(semantics, spv::MemorySemanticsMask::Release)) b.fence();
     const auto access = [&](MemoryId memory) {
@@ -81,7 +86,11 @@ bool Translator::translate_atomic(const Instruction& inst) {
     };
     const Values old = at.storage == Pointer::nowhere ? load(at) : on_memory(at, access);
     if (orders(semantics, spv::MemorySemanticsMask::Acquire)) b.fence();
-    if (op != Op::store) define(inst, old);
+    if (inst.op == OpAtomicFlagTestAndSet) {
+        define(inst, b.op_imm(Op::ne, old[0], 0));
+    } else if (op != Op::store) {
+        define(inst, old);
+    }
     return true;
 }
 

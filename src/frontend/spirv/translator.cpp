@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/spirv/arithmetic.h"
+#include "frontend/spirv/opencl_std.h"
 
 namespace heddle::spirv {
 
@@ -17,15 +18,19 @@ Translator::Translator(Binary& binary, const EntryPoint& entry_point, const Read
       entries_(binary),
       interface_{.name = std::string(entry_point.name)} {}
 
-Module Translator::run() {
+void Translator::declare_module() {
     for (uint32_t at = Binary::first; at < binary_.first_function();) {
         const Instruction inst = binary_.visit(at);
         declare(inst);
         at = inst.next;
     }
     binary_.leave();
+}
+
+Module Translator::run() {
+    declare_module();
     // The size may depend on constants that the builder folded. No id has been appended yet.
-    b.set_group_size(group_size());
+    set_group_size(group_size());
     bind_resources(variables_);
     for (const Instruction& variable : variables_) {
         if (entries_[variable.result].object.type == nullptr)
@@ -36,6 +41,7 @@ Module Translator::run() {
 }
 
 uint8_t Translator::float_flags(const Instruction& inst) const {
+    if (binary_.is_opencl() && (kernel_ == nullptr || !kernel_->relaxed_math)) return 0;
     return binary_.decorations(inst.result).has(Decorations::no_contraction) ? 0 : flag::relaxed;
 }
 
@@ -99,17 +105,19 @@ Values Translator::leaves_of(const DataType& type, bool undefined) {
 
 void Translator::translate_extended(const Instruction& inst) {
     if (binary_.is_glsl_std(inst[0])) return translate_glsl_std(*this, inst);
+    if (binary_.is_opencl_std(inst[0]) && kernel_ != nullptr) return translate_opencl_std(*this, inst);
     const Instruction import = binary_.definition(inst[0]);
     check(import.op == OpExtInstImport, "an instruction set is not imported");
     const std::string_view set = import.text(0);
     arena_.spend(import.size() / 16);
-    if (!set.starts_with("NonSemantic.") && set != "OpenCL.DebugInfo.100") {
+    if (!set.starts_with("NonSemantic.") && set != "OpenCL.DebugInfo.100" && set != "SPIRV.debug") {
         unsupported("the instruction set " + std::string(set));
     }
 }
 
 void Translator::translate(const Instruction& inst) {
     arena_.spend(inst.size() + 2);
+    if (binary_.is_opencl() && translate_kernel_memory(inst)) return;
     switch (inst.op) {
     case OpNop:
     case OpLoopMerge:
@@ -118,12 +126,14 @@ void Translator::translate(const Instruction& inst) {
     case OpNoLine: return set_line(0);
     case OpUndef: return declare_filled(inst);
     case OpExtInst: return translate_extended(inst);
+    case OpFunctionCall: return translate_imported_call(*this, inst);  // any other is inlined
     case OpPhi: return load_into(inst, *entries_[inst.result].home);
 
     case OpVariable: return declare_variable(inst);
     case OpAccessChain:
     case OpInBoundsAccessChain:
-    case OpPtrAccessChain: return access_chain(inst);
+    case OpPtrAccessChain:
+    case OpInBoundsPtrAccessChain: return access_chain(inst);
     case OpLoad: return load_into(inst, accessed(inst, 0, 1));
     case OpStore: return store(accessed(inst, 0, 2), operand(inst[1]));
     case OpCopyMemory: {

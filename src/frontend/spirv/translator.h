@@ -1,9 +1,11 @@
 // Translates one entry point. The comments among its members say which file has which part.
 #pragma once
+#include <optional>
+
 #include "frontend/spirv/analysis.h"
-#include "frontend/spirv/reader.h"
+#include "frontend/spirv/kernels.h"
 #include "frontend/spirv/types.h"
-#include "ir/builder.h"
+#include "opt/addresses.h"
 
 namespace heddle::spirv {
 
@@ -48,11 +50,30 @@ struct EntryPoint {
     std::string_view name;
 };
 
-// The public members are what arithmetic.h and geometry.h need.
+// One argument of an OpenCL kernel, as it is compiled.
+struct BoundArgument {
+    Argument layout{};
+    ArgumentSetting setting{};
+    MemoryId memory = 0;  // of a pointer or an image
+};
+
+// The public members are what the files without members of their own need.
 class Translator {
 public:
     Translator(Binary& binary, const EntryPoint& entry_point, const ReadOptions& options);
+    void declare_module();  // comes first
     Module run();
+    const Types& types() const { return types_; }
+    const Binary& binary() const { return binary_; }
+
+    // kernel_entry.cpp: an OpenCL kernel's arguments and built-in variables.
+    Module run_kernel(const KernelInfo& info, const KernelOptions& options);
+    const BoundArgument& argument(Value position) const;  // that a handle names
+
+    // kernel_memory.cpp: what OpenCL's addresses point to.
+    Pointer address(Id id, const DataType* to = nullptr);  // as a pointer to this type, or to its own
+    std::optional<std::string> string_at(Value address);   // if that is a known place in a constant
+    Value string_number(Value address);                    // for Builder::print
 
     // translator.cpp: the values of ids, and the choice of what translates an instruction.
     Builder& builder() { return b; }
@@ -64,10 +85,13 @@ public:
     Value number(Id id, bool (*is_wanted)(Type));
     void define(const Instruction& inst, Values scalars) { define(inst.result, {&types_[inst.type], scalars}); }
     void define(const Instruction& inst, Value scalar);
+    uint64_t constant_operand(Id id);
 
     // pointers.cpp
     Pointer pointer(Id id);
     void store(const Pointer& to, Values scalars);
+    Values load(const Pointer& from);
+    void advance(Pointer& at, Value index, uint32_t stride);
 
 private:
     struct Entry {
@@ -76,6 +100,7 @@ private:
         const Pointer* home = nullptr;      // of a phi, or of a variable that is kept in memory
         const Pointer* snapshot = nullptr;  // of a large value, or of a constant that became a table
         Value case_condition = 0;           // of a block that starts a case
+        Values held{};                      // by a variable of a handle
     };
 
     // A function that is being inlined.
@@ -86,6 +111,7 @@ private:
         uint32_t caller_line = 0;
         size_t step = 0;
         uint32_t resume = 0;  // the word after a call in the current step's block
+        Value route = 0;      // a variable
 
         const Step& current() const { return function->plan.steps[step]; }
     };
@@ -99,7 +125,6 @@ private:
 
     // translator.cpp
     void define(Id id, const Object& object);
-    uint64_t constant_operand(Id id);
     Values leaves_of(const DataType& type, bool undefined);
     void translate(const Instruction& inst);
     void translate_extended(const Instruction& inst);
@@ -112,6 +137,7 @@ private:
     void declare_spec_operation(const Instruction& inst);
     void declare_filled(const Instruction& inst);
     Extent group_size();
+    void set_group_size(Extent size);
     const Pointer& table(Id constant);
     void fill_table(const Pointer& at, Id constant);
 
@@ -122,8 +148,30 @@ private:
     Pointer place_shared(const DataType& type, Id initialiser);
     Pointer new_variables(const DataType& type, Values initial);
     Pointer new_memory(Space space, const DataType& type);
+    void allocate(MemoryId memory, uint32_t bytes);
     const Pointer& private_memory(const Pointer*& cache, const DataType& type);
     const DataType& pointee(Id pointer_type) const;
+
+    // kernel_entry.cpp
+    void bind_argument(const Instruction& parameter, BoundArgument& argument);
+    Value bind_pointer(const Instruction& parameter, BoundArgument& argument);
+    MemoryId bind_slot(const Argument& layout, Memory memory, Type element);
+    Value built_in_value(spv::BuiltIn built_in, unsigned axis);
+    Value beyond_last_axis(Id vector);
+
+    // kernel_memory.cpp
+    bool translate_kernel_memory(const Instruction& inst);
+    void declare_addressed(const Instruction& variable);
+    void fill_used_globals();
+    uint64_t table_bits(Value constant);
+    Pointer addressed(Value address, spv::StorageClass storage, const DataType& to);
+    void fill_global(MemoryId memory);
+    const DataType& uncast(Id pointer);
+    void copy_bytes(Pointer to, Pointer from, uint32_t bytes);
+    void copy_memory(const Instruction& inst);
+    void copy_in_group(const Instruction& inst);
+    bool access_handle(const Instruction& inst);
+    Object passed_by_value(const Instruction& parameter, Id argument);
 
     // resources.cpp: buffers, push constants and the interface.
     void bind_resources(std::span<const Instruction> variables);
@@ -139,10 +187,8 @@ private:
     void access_chain(const Instruction& inst);
     Pointer part(const Pointer& whole, uint32_t index);
     Pointer element(const Pointer& whole, Value index);
-    void advance(Pointer& at, Value index, uint32_t stride);
     Value narrow_index(Value index);
     Pointer accessed(const Instruction& inst, size_t operand, size_t memory_operands);
-    Values load(const Pointer& from);
     void load_into(const Instruction& inst, const Pointer& from);
     void store(const Pointer& to, const Object& object);
     void copy(const Pointer& to, const Pointer& from);
@@ -154,7 +200,7 @@ private:
     template <class Visit>
     void each_scalar(const Pointer& at, const Visit& visit) {
         if (at.type->scalars == 0) return;
-        check(at.type->kind != DataType::pointer || at.type->is_address(), "a pointer is kept in memory");
+        check(at.type->is_composite() || at.type->only != Type::none, "a pointer is kept in memory");
         if (!at.type->is_composite()) return visit(at);
         for (uint32_t i = 0; i < at.type->count; ++i) each_scalar(part(at, i), visit);
     }
@@ -218,7 +264,13 @@ private:
     Instruction size_mode_;               // LocalSize or LocalSizeId
     Id size_constant_ = 0;                // decorated WorkgroupSize
     uint64_t shared_bytes_ = 0, private_bytes_ = 0, table_bytes_ = 0;
-    int raw_memory_ = -1;
+    AddressMap addresses_;
+
+    // Of an OpenCL kernel.
+    const KernelOptions* kernel_ = nullptr;
+    std::vector<BoundArgument> arguments_;
+    MemoryId constants_ = 0;
+    std::vector<Id> globals_;  // by memory: the variable that it is for, or 0
 
     std::vector<Activation> calls_;
     std::vector<Construct> constructs_;

@@ -1,6 +1,7 @@
 #include "frontend/spirv/types.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace heddle::spirv {
 namespace {
@@ -10,7 +11,8 @@ uint32_t align_up(uint32_t size, uint32_t alignment) {
 }
 
 void contain(DataType& whole, const DataType& part) {
-    check(part.kind != DataType::void_, "a composite holds void");
+    check(part.kind != DataType::void_ && part.kind != DataType::handle,
+          "a composite holds void, an image or a sampler");
     if (part.depth >= max_type_depth) past_limit("the nesting of types", max_type_depth);
     whole.depth = std::max<uint8_t>(whole.depth, part.depth + 1);
     whole.alignment = std::max(whole.alignment, part.alignment);
@@ -34,14 +36,19 @@ void Types::make_scalar(DataType& type, Type scalar) {
     type.leaves = {&type.only, 1};
 }
 
+void Types::make_handle(DataType& type, uint32_t scalars) {
+    static constexpr Type parts[] = {Type::i32, Type::i32};
+    type.kind = DataType::handle;
+    type.leaves = std::span(parts).first(type.scalars = scalars);
+}
+
 // An address is an i64. Of any other pointer, only Pointer's index and descriptor are left to run time.
 void Types::make_pointer(DataType& type, spv::StorageClass storage) {
-    static constexpr Type run_time_parts[] = {Type::i32, Type::i32};
-    if (storage == spv::StorageClass::PhysicalStorageBuffer) {
+    using enum spv::StorageClass;
+    if (binary_.is_opencl() ? storage != Input : storage == PhysicalStorageBuffer) {
         make_scalar(type, Type::i64);
     } else {
-        type.leaves = run_time_parts;
-        type.scalars = std::size(run_time_parts);
+        make_handle(type, 2);
     }
     type.kind = DataType::pointer;
     type.storage = storage;
@@ -51,7 +58,9 @@ void Types::make_sequence(DataType& type, DataType::Kind kind, Id element, uint3
     const DataType& part = (*this)[element];
     contain(type, part);
     if (kind == DataType::vector || kind == DataType::matrix) {
-        check(part.kind == (kind == DataType::vector ? DataType::scalar : DataType::vector) && count >= 2 && count <= 4,
+        const bool is_long = binary_.is_opencl() && kind == DataType::vector && (count == 8 || count == 16);
+        check(part.kind == (kind == DataType::vector ? DataType::scalar : DataType::vector) && count >= 2 &&
+                  (count <= 4 || is_long),
               "a vector or matrix has the wrong parts");
     }
     type.kind = kind;
@@ -61,6 +70,8 @@ void Types::make_sequence(DataType& type, DataType::Kind kind, Id element, uint3
     type.is_signed = part.is_signed;
     type.scalars = kind == DataType::runtime_array ? far : saturate(uint64_t{count} * part.scalars);
     type.natural_size = kind == DataType::runtime_array ? far : saturate(uint64_t{count} * part.natural_size);
+    if (binary_.is_opencl() && kind == DataType::vector)
+        type.alignment = type.natural_size = std::bit_ceil(type.natural_size);
     list_leaves(type);
 }
 
@@ -68,15 +79,17 @@ void Types::make_struct(DataType& type, Words member_types) {
     const std::span<Member> members = arena_.array<Member>(member_types.size());
     const std::span<Decorations> decorations = arena_.array<Decorations>(members.size());
     binary_.decorate_members(type.id, decorations);
+    const bool packed = binary_.decorations(type.id).has(Decorations::packed);
     for (size_t i = 0; i < members.size(); ++i) {
         const DataType& part = (*this)[member_types[i]];
         contain(type, part);
-        members[i] = {&part, type.scalars, align_up(type.natural_size, part.alignment)};
+        members[i] = {&part, type.scalars, align_up(type.natural_size, packed ? 1 : part.alignment)};
         type.only = i == 0 || type.only == part.only ? part.only : Type::none;
         type.is_signed |= part.is_signed;
         type.scalars = saturate(uint64_t{type.scalars} + part.scalars);
         type.natural_size = saturate(uint64_t{members[i].natural_offset} + part.natural_size);
     }
+    if (packed) type.alignment = 1;
     type.kind = DataType::structure;
     type.count = static_cast<uint32_t>(members.size());
     type.natural_size = align_up(type.natural_size, type.alignment);
@@ -123,6 +136,12 @@ void Types::declare(const Instruction& inst, uint32_t length) {
     case OpTypePointer:
         make_pointer(type, inst.as<spv::StorageClass>(0));
         type.pointee = inst[1];
+        break;
+    case OpTypeEvent: make_scalar(type, Type::i64); break;
+    case OpTypeImage:
+    case OpTypeSampler:
+    case OpTypeSampledImage:
+        if (binary_.is_opencl()) make_handle(type, inst.op == OpTypeSampledImage ? 2 : 1);
         break;
     default: break;
     }

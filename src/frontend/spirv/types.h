@@ -23,9 +23,10 @@ struct Member {
 };
 
 // Buffers and push constants lie as their decorations say. Other memories use the natural layout: C's, with bool as
-// i32.
+// i32. In OpenCL a vector is aligned to its size, and one of three takes the room of four.
 struct DataType {
-    enum Kind : uint8_t { opaque, void_, scalar, pointer, vector, matrix, array, runtime_array, structure };
+    // A handle is an image, a sampler or both, as i32 constants: the image's argument, and the sampler's CLK_ bits.
+    enum Kind : uint8_t { opaque, void_, handle, scalar, pointer, vector, matrix, array, runtime_array, structure };
 
     Kind kind = opaque;
     Type only = Type::none;  // the type of all its scalars, if they have just one
@@ -46,7 +47,7 @@ struct DataType {
     bool is_large() const { return scalars > max_split_scalars; }
     bool is_composite() const { return kind >= vector; }
     bool is_array() const { return kind == array || kind == runtime_array; }
-    bool is_address() const { return kind == pointer && storage == spv::StorageClass::PhysicalStorageBuffer; }
+    bool is_address() const { return kind == pointer && only == Type::i64; }
 
     const DataType& part(uint32_t i) const {
         check(is_composite() && i < count, "an index is outside its composite");
@@ -80,6 +81,7 @@ public:
 private:
     void make_scalar(DataType& type, Type scalar);
     void make_pointer(DataType& type, spv::StorageClass storage);
+    void make_handle(DataType& type, uint32_t scalars);
     void make_sequence(DataType& type, DataType::Kind kind, Id element, uint32_t count);
     void make_struct(DataType& type, Words member_types);
     void list_leaves(DataType& type);

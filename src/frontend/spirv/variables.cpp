@@ -8,14 +8,16 @@ namespace {
 
 constexpr uint32_t max_table_bytes = 1U << 24;
 
-Value built_in_value(Builder& b, spv::BuiltIn built_in, unsigned axis) {
+Value narrow_built_in(Builder& b, spv::BuiltIn built_in, unsigned axis) {
     using enum spv::BuiltIn;
     switch (built_in) {
     case GlobalInvocationId: return b.id(Op::global_id, axis);
     case LocalInvocationId: return b.id(Op::local_id, axis);
     case WorkgroupId: return b.id(Op::group_id, axis);
     case NumWorkgroups: return b.id(Op::group_count, axis);
+    case EnqueuedWorkgroupSize:
     case WorkgroupSize: return b.i32(b.program().group_size[axis]);
+    case GlobalSize: return b.op_imm(Op::mul, b.id(Op::group_count, axis), b.program().group_size[axis]);
     case LocalInvocationIndex:
     case SubgroupId: return b.id(Op::local_index);
     case NumSubgroups: return b.i32(b.program().group_items());
@@ -27,6 +29,47 @@ Value built_in_value(Builder& b, spv::BuiltIn built_in, unsigned axis) {
 }
 
 }  // namespace
+
+// Only OpenCL has an offset, and ids of 64 bits.
+Value Translator::built_in_value(spv::BuiltIn built_in, unsigned axis) {
+    using enum spv::BuiltIn;
+    if (kernel_ == nullptr) return narrow_built_in(b, built_in, axis);
+    const auto wide = [&](spv::BuiltIn of, unsigned on) {
+        return b.convert(Op::zext, Type::i64, narrow_built_in(b, of, on));
+    };
+    const auto offset = [&] {
+        if (!kernel_->global_offset) return b.constant(Type::i64, 0);
+        return b.load(Type::i64, {.memory = constants_, .offset = axis * uint32_t{sizeof(uint64_t)}});
+    };
+    switch (built_in) {
+    case WorkDim: return b.load(Type::i32, {.memory = constants_, .offset = offsetof(GridConstants, dimensions)});
+    case GlobalOffset: return offset();
+    case GlobalInvocationId: {
+        const Value id = wide(built_in, axis);
+        return b.op(Op::add, id, offset());
+    }
+    case GlobalLinearId: {
+        Value id = b.constant(Type::i64, 0);
+        for (unsigned on = 3; on-- > 0;) {
+            const Value rows = b.op(Op::mul, id, wide(GlobalSize, on));
+            id = b.op(Op::add, rows, wide(GlobalInvocationId, on));
+        }
+        return id;
+    }
+    default: return narrow_built_in(b, built_in, axis);
+    }
+}
+
+// OpenCL C may ask for any axis, and its translator passes that on as a component. Gives 0 for any other vector.
+Value Translator::beyond_last_axis(Id vector) {
+    using enum spv::BuiltIn;
+    const Instruction load = kernel_ != nullptr ? binary_.definition(vector) : Instruction{};
+    if (load.op != spv::Op::OpLoad || !binary_.decorations(load[0]).has(Decorations::built_in)) return 0;
+    const auto built_in = static_cast<spv::BuiltIn>(binary_.decorations(load[0])[Decorations::built_in]);
+    const bool counts = built_in == GlobalSize || built_in == NumWorkgroups || built_in == WorkgroupSize ||
+                        built_in == EnqueuedWorkgroupSize;
+    return b.constant(result_type(load).only, counts ? 1 : 0);
+}
 
 const DataType& Translator::pointee(Id pointer_type) const {
     check(types_[pointer_type].kind == DataType::pointer, "a pointer's type is no pointer");
@@ -41,16 +84,25 @@ Pointer Translator::new_variables(const DataType& type, Values initial) {
     return {.type = &type, .storage = Pointer::variables, .cells = cells.data()};
 }
 
-Pointer Translator::new_memory(Space space, const DataType& type) {
+void Translator::allocate(MemoryId memory, uint32_t bytes) {
     const auto take = [&](uint64_t& taken, uint32_t limit, const char* what) {
-        if ((taken += type.natural_size) > limit) past_limit(what, limit);
+        if ((taken += bytes) > limit) past_limit(what, limit);
     };
-    if (space == Space::shared) take(shared_bytes_, limits::shared_bytes, "the size of shared memory in bytes");
-    if (space == Space::private_) take(private_bytes_, limits::private_bytes, "the size of private arrays in bytes");
-    if (space == Space::table) take(table_bytes_, max_table_bytes, "the size of constant arrays in bytes");
-    return {.type = &type,
-            .storage = Pointer::natural,
-            .memory = b.add_memory({.space = space, .size = type.natural_size})};
+    Memory& given = b.memory(memory);
+    if (given.space == Space::shared) take(shared_bytes_, limits::shared_bytes, "the size of shared memory in bytes");
+    if (given.space == Space::private_)
+        take(private_bytes_, limits::private_bytes, "the size of private arrays in bytes");
+    if (given.space == Space::table) {
+        take(table_bytes_, max_table_bytes, "the size of constant arrays in bytes");
+        given.data.resize(bytes);
+    }
+    given.size = bytes;
+}
+
+Pointer Translator::new_memory(Space space, const DataType& type) {
+    const MemoryId memory = b.add_memory({.space = space});
+    allocate(memory, type.natural_size);
+    return {.type = &type, .storage = Pointer::natural, .memory = memory};
 }
 
 // Without recursion, all the calls of a function can share one memory.
@@ -81,8 +133,11 @@ Pointer Translator::place_built_in(Id id, const DataType& type) {
     if (!decorations.has(Decorations::built_in)) unsupported("an input that is not a built-in");
     const auto built_in = static_cast<spv::BuiltIn>(decorations[Decorations::built_in]);
     const std::span<Value> axes = room(3);
-    for (unsigned axis = 0; axis < 3; ++axis) axes[axis] = built_in_value(b, built_in, axis);
-    check(type.only == Type::i32 && type.scalars <= 3, "a built-in has the wrong type");
+    const bool is_wide = kernel_ != nullptr && type.only == Type::i64;
+    check((type.only == Type::i32 || is_wide) && type.scalars <= 3, "a built-in has the wrong type");
+    for (unsigned axis = 0; axis < 3; ++axis) {
+        axes[axis] = b.convert(is_wide ? Op::zext : Op::trunc, type.only, built_in_value(built_in, axis));
+    }
     if (!analysis_.usage(id).indexed) return {.type = &type, .storage = Pointer::values, .cells = axes.data()};
     const Pointer at = new_memory(Space::private_, type);
     store(at, axes.first(type.scalars));

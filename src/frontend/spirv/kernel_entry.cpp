@@ -1,0 +1,125 @@
+// An OpenCL kernel as a whole: its arguments, and the passes that turn its addresses into checked accesses.
+#include <algorithm>
+
+#include "frontend/spirv/translator.h"
+
+namespace heddle::spirv {
+namespace {
+
+using Kind = Argument::Kind;
+
+// SPIR-V's integers have no sign here, but the name of an argument's type does.
+bool is_signed(const Argument& argument, Type type) { return is_int(type) && !argument.type_name.starts_with('u'); }
+
+// Marks the slots that are written, and empties the memories that nothing reaches any more.
+void note_accesses(Module& module, std::span<const BoundArgument> arguments) {
+    Program& p = module.program;
+    std::vector<bool> reached(p.memories.size());
+    bool writes_anywhere = false;
+    for (const Inst& inst : p.insts) {
+        if (!is_access(inst.op)) continue;
+        reached[inst.memory] = true;
+        if (inst.op == Op::load) continue;
+        const Memory& memory = p.memories[inst.memory];
+        if (memory.space == Space::buffer) module.interface.bindings[memory.slot].written = true;
+        writes_anywhere |= memory.space == Space::raw;
+    }
+    for (const BoundArgument& argument : arguments) {
+        if (writes_anywhere && argument.layout.kind == Kind::global)
+            module.interface.bindings[argument.layout.slot].written = true;
+    }
+    for (size_t i = 0; i < reached.size(); ++i) {
+        if (!reached[i] && p.memories[i].space > Space::constants)
+            p.memories[i] = {.space = Space::table, .invariant = true};
+    }
+}
+
+}  // namespace
+
+const BoundArgument& Translator::argument(Value position) const {
+    check(b.program().is_constant(position) && b[position].imm < arguments_.size(),
+          "an image is not an argument of its kernel");
+    return arguments_[b[position].imm];
+}
+
+MemoryId Translator::bind_slot(const Argument& layout, Memory memory, Type element) {
+    memory.slot = layout.slot;
+    interface_.bindings.push_back(
+        {.name = layout.name, .binding = layout.slot, .element = element, .is_signed = is_signed(layout, element)});
+    return b.add_memory(std::move(memory));
+}
+
+Value Translator::bind_pointer(const Instruction& parameter, BoundArgument& argument) {
+    const auto& [layout, setting, memory] = argument;
+    if (layout.kind == Kind::local) {
+        allocate(argument.memory = b.add_memory({.space = Space::shared}), setting.local_bytes);
+        return address_of(b, memory);
+    }
+    if (layout.kind == Kind::value) {
+        const Value given = b.op_imm(Op::add, address_of(b, constants_), layout.offset);
+        if (!analysis_.usage(parameter.result).written) return given;
+        define(parameter, given);
+        return passed_by_value(parameter, parameter.result).scalars[0];
+    }
+    const bool is_global = layout.kind == Kind::global;
+    // An argument of unknown extent may point into any other.
+    const bool all_checked = std::ranges::none_of(kernel_->arguments, &ArgumentSetting::unchecked);
+    argument.memory = bind_slot(layout,
+                                {.space = is_global ? Space::buffer : Space::uniform,
+                                 .disjoint = is_global && (layout.is_restrict || (setting.disjoint && all_checked))},
+                                types_[result_type(parameter).pointee].only);
+    return setting.unchecked ? addresses_.real_address(b, memory) : address_of(b, memory);
+}
+
+void Translator::bind_argument(const Instruction& parameter, BoundArgument& argument) {
+    const Argument& layout = argument.layout;
+    const DataType& type = result_type(parameter);
+    if (layout.kind == Kind::value) {
+        const Pointer at{.type = type.is_address() ? &pointee(type.id) : &type,
+                         .storage = Pointer::natural,
+                         .memory = constants_,
+                         .offset = layout.offset};
+        const size_t first = interface_.parameters.size();
+        std::string path = layout.name;
+        list_parameters(at, path, -1);
+        for (Parameter& listed : std::span(interface_.parameters).subspan(first))
+            listed.is_signed = is_signed(layout, listed.type);
+        if (!type.is_address()) return load_into(parameter, at);
+    }
+    if (layout.kind == Kind::image) {
+        argument.memory = bind_slot(layout, {}, Type::none);
+        define(parameter, b.i32(static_cast<uint32_t>(&argument - arguments_.data())));
+    } else {
+        define(parameter,
+               layout.kind == Kind::sampler ? b.i32(argument.setting.state) : bind_pointer(parameter, argument));
+    }
+}
+
+Module Translator::run_kernel(const KernelInfo& info, const KernelOptions& options) {
+    kernel_ = &options;
+    set_group_size(options.group_size);
+    constants_ = b.add_memory({.space = Space::constants, .size = info.constant_bytes});
+    addresses_.real_address = [this](Builder& builder, MemoryId memory) {
+        const BoundArgument& bound = *std::ranges::find(arguments_, memory, &BoundArgument::memory);
+        return builder.load(Type::i64, {.memory = constants_, .offset = bound.layout.offset});
+    };
+    for (const Instruction& variable : variables_) declare_variable(binary_.visit(binary_.position(variable.result)));
+    const std::vector<Id>& parameters = analysis_.function(entry_point_.function).plan.parameters;
+    check(parameters.size() == info.arguments.size(), "a parameter is inside a block");
+    arguments_.resize(parameters.size(), {.memory = constants_});
+    for (size_t i = 0; i < parameters.size(); ++i) {
+        arguments_[i].layout = info.arguments[i];
+        if (i < options.arguments.size()) arguments_[i].setting = options.arguments[i];
+        bind_argument(binary_.visit(binary_.position(parameters[i])), arguments_[i]);
+    }
+    run_entry_point();
+    binary_.leave();
+    fill_used_globals();
+    Module module{std::move(interface_), b.finish()};
+    resolve_addresses(module.program, addresses_);
+    narrow_integers(module.program);
+    note_accesses(module, arguments_);
+    return module;
+}
+
+}  // namespace heddle::spirv

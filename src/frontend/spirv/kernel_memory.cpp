@@ -1,0 +1,289 @@
+// OpenCL's variables and copies. Every variable is a memory, and every access to one goes through its address, as
+// opt/addresses.h has it.
+#include <algorithm>
+
+#include "frontend/spirv/translator.h"
+
+namespace heddle::spirv {
+namespace {
+
+using enum spv::Op;
+using Storage = spv::StorageClass;
+
+constexpr uint32_t longest_unrolled_copy = 64;
+
+// A private pointer may stand for an argument or a constant that nothing writes.
+uint32_t spaces_of(Storage storage) {
+    constexpr uint32_t real = space_bit(Space::raw), table = space_bit(Space::table);
+    constexpr uint32_t private_ = space_bit(Space::private_) | space_bit(Space::constants) | table;
+    switch (storage) {
+    case Storage::Function: return private_;
+    case Storage::Workgroup: return space_bit(Space::shared);
+    case Storage::UniformConstant: return table | real;
+    case Storage::Generic: return private_ | space_bit(Space::shared) | real;
+    default: return real;
+    }
+}
+
+// The memory and offset of an address that is the same in every run.
+std::optional<std::pair<MemoryId, uint64_t>> known_place(const Builder& b, Value address) {
+    const bool moved = b[address].op == Op::add && b.program().is_constant(b[address].args[1]);
+    const Inst& base = b[moved ? b[address].args[0] : address];
+    if (base.op != Op::pointer) return {};
+    return std::pair(static_cast<MemoryId>(base.imm), moved ? b[b[address].args[1]].imm : 0);
+}
+
+// Calls body(i) for each i32 from `first` up to `end`, which is below 2^31.
+template <class Body>
+void count_up(Builder& b, Value first, Value end, uint32_t step, const Body& body) {
+    const Label loop = b.begin_loop({&first, 1});
+    const Value i = b.parameter(loop, 0);
+    b.break_if(b.op(Op::sle, end, i), loop);
+    body(i);
+    const Value next = b.op_imm(Op::add, i, step);
+    b.end({&next, 1});
+}
+
+Value as_count(Builder& b, Value n) {
+    const Value wide = b.op_imm(Op::umin, b.convert(Op::zext, Type::i64, n), limits::grid_items);
+    return b.convert(Op::trunc, Type::i32, wide);
+}
+
+struct Piece {
+    uint32_t offset;
+    Type type;
+};
+
+// Covers the bytes from `first` up to `end` with aligned integers of at most `unit` bytes.
+void add_pieces(std::vector<Piece>& pieces, uint32_t first, uint32_t end, uint32_t unit) {
+    while (first < end) {
+        uint32_t width = unit;
+        while (first % width != 0 || first + width > end) width /= 2;
+        pieces.push_back({first, int_type(8 * width)});
+        first += width;
+    }
+}
+
+void move_pieces(Builder& b, const Pointer& to, const Pointer& from, std::span<const Piece> pieces) {
+    const auto at = [](Pointer whole, const Piece& piece) {
+        whole.offset += piece.offset;
+        return whole.address(whole.memory);
+    };
+    std::vector<Value> values;
+    for (const Piece& piece : pieces) values.push_back(b.load(piece.type, at(from, piece), from.flags));
+    for (size_t i = 0; i < pieces.size(); ++i) b.store(at(to, pieces[i]), values[i], to.flags);
+}
+
+}  // namespace
+
+Pointer Translator::addressed(Value address, Storage storage, const DataType& to) {
+    std::vector<Reach>& reaches = addresses_.reaches;
+    auto reach = std::ranges::find(reaches, spaces_of(storage), &Reach::spaces);
+    if (reach == reaches.end())
+        reach = reaches.insert(reach, {b.add_memory({.space = Space::raw}), spaces_of(storage)});
+    return {.type = &to,
+            .storage = binary_.is_opencl() ? Pointer::natural : Pointer::decorated,
+            .memory = reach->raw,
+            .index = address,
+            .scale = 1};
+}
+
+Pointer Translator::address(Id id, const DataType* to) {
+    const Object object = operand(id);
+    check(object.type->is_address(), "an operand is not a pointer");
+    return addressed(object.scalars[0], object.type->storage, to != nullptr ? *to : pointee(object.type->id));
+}
+
+// A global gets its size and contents only if the kernel turns out to use it.
+void Translator::declare_addressed(const Instruction& variable) {
+    const bool is_local = variable.as<Storage>(0) == Storage::Workgroup;
+    if (calls_.empty()) {
+        const MemoryId memory = b.add_memory({.space = is_local ? Space::shared : Space::table});
+        globals_.resize(memory + 1);
+        globals_[memory] = variable.result;
+        return define(variable, address_of(b, memory));
+    }
+    check(variable.as<Storage>(0) == Storage::Function, "a variable's storage class does not fit its scope");
+    const Usage& usage = analysis_.usage(variable.result);
+    if (!usage.written && usage.constant != 0) return define(variable, operand(usage.constant).scalars);
+    define(variable, address_of(b, private_memory(entries_[variable.result].home, pointee(variable.type)).memory));
+    if (variable.size() > 1) store(pointer(variable.result), operand(variable[1]));
+}
+
+void Translator::fill_global(MemoryId memory) {
+    if (memory >= globals_.size() || globals_[memory] == 0 || b.memory(memory).size != 0) return;
+    const Instruction variable = binary_.definition(globals_[memory]);
+    const std::string name(binary_.decorations(variable.result).name);
+    const DataType& type = pointee(variable.type);
+    if (variable.as<Storage>(0) == Storage::CrossWorkgroup)
+        unsupported("the global variable " + name + ", outside any kernel,");
+    allocate(memory, type.natural_size);
+    if (b.memory(memory).space != Space::table) return;
+    if (variable.size() < 2) unsupported("the constant " + name + ", which is not defined,");
+    check(binary_.is_constant(variable[1]) || binary_.definition(variable[1]).op == OpUndef || type.is_address(),
+          "an initialiser is not a constant");
+    check(entries_[variable[1]].object.type == &type, "an initialiser has the wrong type");
+    fill_table({.type = &type, .storage = Pointer::natural, .memory = memory}, variable[1]);
+}
+
+void Translator::fill_used_globals() {
+    const std::vector<bool> taken = find_taken_addresses(b.program());
+    for (size_t i = 0; i < taken.size(); ++i) {
+        if (taken[i]) fill_global(static_cast<MemoryId>(i));
+    }
+    // The list grows meanwhile.
+    for (size_t i = 0; i < addresses_.in_tables.size(); ++i) fill_global(addresses_.in_tables[i]);
+}
+
+uint64_t Translator::table_bits(Value constant) {
+    if (const auto place = known_place(b, constant)) {
+        addresses_.in_tables.push_back(place->first);
+        return pretended_address(place->first) + place->second;
+    }
+    check(b[constant].op == Op::constant || b[constant].op == Op::undef, "a constant's part is not constant");
+    return b[constant].imm;
+}
+
+std::optional<std::string> Translator::string_at(Value address) {
+    const auto place = known_place(b, address);
+    if (!place || b.memory(place->first).space != Space::table) return {};
+    fill_global(place->first);
+    const std::vector<uint8_t>& data = b.memory(place->first).data;
+    const auto first = data.begin() + static_cast<ptrdiff_t>(std::min(place->second, data.size()));
+    arena_.spend(data.size() / 4);
+    return std::string(first, std::find(first, data.end(), 0));
+}
+
+// A string that is chosen at run time is one of the module's arrays of characters.
+Value Translator::string_number(Value address) {
+    if (const std::optional<std::string> text = string_at(address)) return b.i32(b.add_string(*text));
+    Value number = b.i32(b.add_string(""));
+    arena_.spend(globals_.size());
+    for (const Id global : globals_) {
+        const Instruction variable = global != 0 ? binary_.definition(global) : Instruction{};
+        if (variable.size() < 2 || variable.as<Storage>(0) != Storage::UniformConstant ||
+            pointee(variable.type).only != Type::i8)
+            continue;
+        const Value candidate = operand(global).scalars[0];
+        number = b.select(b.op(Op::eq, address, candidate), string_number(candidate), number);
+    }
+    return number;
+}
+
+// The type that a pointer had before it was cast to one to bytes.
+const DataType& Translator::uncast(Id pointer) {
+    const Instruction cast = binary_.definition(pointer);
+    const DataType* source = cast.op == OpBitcast ? operand(cast[0]).type : nullptr;
+    return types_[(source != nullptr && source->is_address() ? source : operand(pointer).type)->pointee];
+}
+
+// Going by the scalars of the destination's type lets a private struct be split, and pointers in it be traced. The gaps
+// between them are copied too: in a union they hold data.
+void Translator::copy_bytes(Pointer to, Pointer from, uint32_t bytes) {
+    const DataType& type = *to.type;
+    const uint32_t unit = type.only != Type::none ? byte_width(type.only) : 4;
+    std::vector<Piece> pieces;
+    uint32_t covered = 0;
+    if (!type.is_large() && type.natural_size == bytes) {
+        each_scalar(Pointer{.type = &type, .storage = Pointer::natural}, [&](const Pointer& scalar) {
+            add_pieces(pieces, covered, scalar.offset, 4);
+            pieces.push_back({scalar.offset, stored_type(scalar.type->only)});
+            covered = scalar.offset + scalar.type->natural_size;
+        });
+    } else if (bytes / unit > longest_unrolled_copy) {
+        count_up(b, b.i32(0), b.i32(bytes / unit), 1, [&](Value i) {
+            Pointer target = to, source = from;
+            advance(target, i, unit);
+            advance(source, i, unit);
+            move_pieces(b, target, source, std::array{Piece{0, int_type(8 * unit)}});
+        });
+        covered = bytes / unit * unit;
+    }
+    add_pieces(pieces, covered, bytes, unit);
+    arena_.spend(pieces.size());
+    move_pieces(b, to, from, pieces);
+}
+
+void Translator::copy_memory(const Instruction& inst) {
+    Pointer to = address(inst[0]), from = address(inst[1]);
+    const bool is_sized = inst.op == OpCopyMemorySized;
+    const Value size = is_sized ? number(inst[2], is_int) : b.i32(to.type->natural_size);
+    to.flags = from.flags = accessed(inst, 0, is_sized ? 3 : 2).flags;
+    if (!b.program().is_constant(size)) {
+        return count_up(b, b.i32(0), as_count(b, size), 1, [&](Value i) {
+            Pointer target = to, source = from;
+            advance(target, i, 1);
+            advance(source, i, 1);
+            move_pieces(b, target, source, std::array{Piece{0, Type::i8}});
+        });
+    }
+    const uint32_t bytes = saturate(b[size].imm);
+    to.type = &uncast(inst[0]);
+    if (to.type->natural_size != bytes && uncast(inst[1]).natural_size == bytes) to.type = &uncast(inst[1]);
+    copy_bytes(to, from, bytes);
+}
+
+// The work-items share the copy, and make it at once. Waiting for it is then a barrier.
+void Translator::copy_in_group(const Instruction& inst) {
+    const Pointer to = address(inst[1]), from = address(inst[2]);
+    const bool gathers = operand(inst[1]).type->storage == Storage::Workgroup;
+    const Value stride = b.convert(Op::zext, Type::i64, number(inst[4], is_int));
+    const Value count = as_count(b, number(inst[3], is_int));
+    const uint32_t bytes = to.type->natural_size;
+    count_up(b, b.id(Op::local_index), count, b.program().group_items(), [&](Value i) {
+        const Value far_index = b.op(Op::mul, b.convert(Op::sext, Type::i64, i), stride);
+        Pointer target = to, source = from;
+        advance(target, gathers ? i : far_index, bytes);
+        advance(source, gathers ? far_index : i, bytes);
+        copy_bytes(target, source, bytes);
+    });
+    define(inst, number(inst[5], is_int));
+}
+
+// A callee gets a copy, unless it only reads the kernel's own argument, which nothing can change.
+Object Translator::passed_by_value(const Instruction& parameter, Id argument) {
+    const Pointer from = address(argument);
+    const auto place = known_place(b, from.index);
+    if (place && place->first == constants_ && !analysis_.usage(parameter.result).written) return operand(argument);
+    const DataType& type = pointee(parameter.type);
+    const Value copy = address_of(b, private_memory(entries_[parameter.result].home, type).memory);
+    copy_bytes(addressed(copy, Storage::Function, type), from, type.natural_size);
+    return {&result_type(parameter), Values(arena_.keep(copy), 1)};
+}
+
+// An image or sampler cannot be assigned, so its variable is given just one value.
+bool Translator::access_handle(const Instruction& inst) {
+    const DataType& pointer_type = *operand(inst[0]).type;
+    if (!pointer_type.is_address() || types_[pointer_type.pointee].kind != DataType::handle) return false;
+    Values& held = entries_[inst[0]].held;
+    if (inst.op == OpStore) {
+        held = operand(inst[1]).scalars;
+        return true;
+    }
+    if (const Instruction variable = binary_.definition(inst[0]); held.empty() && variable.op == OpVariable)
+        held = operand(variable[1]).scalars;
+    if (held.empty() || !std::ranges::all_of(held, [&](Value v) { return b.program().is_constant(v); }))
+        unsupported("an image or sampler that is chosen at run time");
+    define(inst, held);
+    return true;
+}
+
+bool Translator::translate_kernel_memory(const Instruction& inst) {
+    switch (inst.op) {
+    case OpVariable: declare_addressed(inst); break;
+    case OpLoad:
+    case OpStore: return access_handle(inst);
+    case OpCopyMemory:
+    case OpCopyMemorySized: copy_memory(inst); break;
+    case OpGroupAsyncCopy: copy_in_group(inst); break;
+    case OpGroupWaitEvents: b.barrier(); break;
+    case OpLifetimeStart:
+    case OpLifetimeStop: break;
+    case OpPtrCastToGeneric:
+    case OpGenericCastToPtr: define(inst, address(inst[0], &result_type(inst)).index); break;
+    default: return false;
+    }
+    return true;
+}
+
+}  // namespace heddle::spirv

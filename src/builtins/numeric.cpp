@@ -16,20 +16,6 @@ double normalised_one(Packing packing, unsigned bits) {
     return (1U << (packing == Packing::snorm ? bits - 1 : bits)) - 1;
 }
 
-UInt encode(Packing packing, Float x, unsigned bits) {
-    if (packing == Packing::half) return x.resize(16).bits().resize(32);
-    const Float scaled = clamp(x, packing == Packing::snorm ? -1 : 0, 1) * normalised_one(packing, bits);
-    const UInt field(to_int(round_even(scaled)));
-    return packing == Packing::snorm ? field & ((1U << bits) - 1) : field;
-}
-
-// The reciprocal in two parts gives the bits of a division, for a field of 8 or 16 bits.
-Float divide_field(Int field, double divisor) {
-    const Float x = to_float(field, Type::f32);
-    const double high = static_cast<float>(1 / divisor);
-    return fma(x, high, x * ((1 / divisor) - high));
-}
-
 }  // namespace
 
 Bool isnan(Float x) { return x != x; }  // NOLINT(misc-redundant-expression)
@@ -130,11 +116,24 @@ Int extract_bits(Int base, UInt offset, UInt count) {
     return select(count == 0, 0, (base << (spare - Int(offset.resize(base.width())))) >> spare);
 }
 
+UInt pack_field(Packing packing, Float x, unsigned bits) {
+    if (packing == Packing::half) return x.resize(16).bits().resize(32);
+    const Float scaled = clamp(x, packing == Packing::snorm ? -1 : 0, 1) * normalised_one(packing, bits);
+    const UInt field(to_int(round_even(scaled)));
+    return packing == Packing::snorm ? field & ((1U << bits) - 1) : field;
+}
+
+// The reciprocal in two parts gives the bits of a division, for a field of 8 or 16 bits.
+Float divide_field(Float field, double divisor) {
+    const double high = static_cast<float>(1 / divisor);
+    return fma(field, high, field * ((1 / divisor) - high));
+}
+
 UInt pack(Packing packing, std::span<const Float> components) {
     const auto bits = static_cast<unsigned>(32 / components.size());
-    UInt packed = encode(packing, components[0], bits);
+    UInt packed = pack_field(packing, components[0], bits);
     for (size_t i = 1; i < components.size(); ++i)
-        packed = packed | (encode(packing, components[i], bits) << (i * bits));
+        packed = packed | (pack_field(packing, components[i], bits) << (i * bits));
     return packed;
 }
 
@@ -144,8 +143,9 @@ Float unpack(Packing packing, UInt packed, unsigned count, unsigned index) {
     if (packing == Packing::half)
         return Float(convert(Op::bitcast, Type::f16, (packed >> offset).resize(16))).resize(32);
     const double one = normalised_one(packing, bits);
-    if (packing == Packing::unorm) return divide_field(Int(extract_bits(packed, offset, packed.constant(bits))), one);
-    return max(divide_field(extract_bits(Int(packed), offset, packed.constant(bits)), one), -1);
+    if (packing == Packing::unorm)
+        return divide_field(to_float(Int(extract_bits(packed, offset, packed.constant(bits))), Type::f32), one);
+    return max(divide_field(to_float(extract_bits(Int(packed), offset, packed.constant(bits)), Type::f32), one), -1);
 }
 
 Float quantize_to_f16(Float x) {

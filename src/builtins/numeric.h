@@ -60,6 +60,8 @@ Int extract_bits(Int base, UInt offset, UInt count);
 enum class Packing : uint8_t { unorm, snorm, half };
 UInt pack(Packing packing, std::span<const Float> components);
 Float unpack(Packing packing, UInt packed, unsigned count, unsigned index);
+UInt pack_field(Packing packing, Float x, unsigned bits);
+Float divide_field(Float field, double divisor);  // an f32 that holds a field, by the field's largest value
 
 // Rounds an f32 to the nearest f16, and flushes what is denormal there to zero.
 Float quantize_to_f16(Float x);

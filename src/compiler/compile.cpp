@@ -2,6 +2,8 @@
 
 #include "compiler/floating_point.h"
 #include "compiler/pipeline.h"
+#include "opt/lower_images.h"
+#include "opt/lower_print.h"
 
 namespace heddle {
 
@@ -9,6 +11,8 @@ Listing compile_listing(Program program, const CompileOptions& options) {
     const DefaultFloatingPoint scope;
     const auto start = std::chrono::steady_clock::now();
     const Pipeline pipeline(options);
+    lower_print(program);
+    lower_images(program, typical_image_key(program));
     const bool spans_groups = pipeline.prepare(program);
     pipeline.optimise(program);
     Listing listing{.optimised = program, .code = {}, .stats = {.instructions = program.size()}};

@@ -6,6 +6,7 @@
 #include "compiler/compile.h"
 #include "opt/parameters.h"
 #include "spmd/passes.h"
+#include "spmd/subgroups.h"
 #include "targets/x86/x86.h"
 
 namespace heddle {
@@ -63,6 +64,7 @@ bool Pipeline::prepare(Program& p) const {
     }
     phases_.run("lower_math", p, [&] { lower_math(p, target_ != nullptr ? target_->machine.math : MathTarget{}); });
     if (target_ == nullptr) return false;
+    run("lower_subgroups", p, lower_subgroups);
     run("lower_types", p, lower_types);
     const bool spans_groups = should_span_groups(p);
     if (spans_groups) run("detach_groups", p, detach_groups);

@@ -62,9 +62,8 @@ std::vector<Binding> default_bindings(const Program& program) {
         }
     }
     for (const Inst& inst : program.insts) {
-        if (info(inst.op).imm != Imm::address || !has(inst.op, property::effect) ||
-            inst.memory >= program.memories.size())
-            continue;
+        const bool has_memory = info(inst.op).imm == Imm::address || is_image_operation(inst.op);
+        if (!has_memory || !has(inst.op, property::effect) || inst.memory >= program.memories.size()) continue;
         const Memory& memory = program.memories[inst.memory];
         if (has_slot(memory.space)) bindings[memory.slot].written = true;
     }

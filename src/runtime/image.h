@@ -12,7 +12,6 @@ namespace heddle {
 std::optional<TexelFormat> opencl_format(uint32_t channel_order, uint32_t channel_type);
 // Each supported pair. All can be read, written and filtered. An OpenCL view's tags are its pair.
 std::vector<std::array<uint32_t, 2>> opencl_formats();
-Sampler opencl_sampler(bool normalized, uint32_t cl_addressing_mode, uint32_t cl_filter_mode);
 
 // The format of a VkFormat, if it is supported.
 std::optional<TexelFormat> vulkan_format(uint32_t format);

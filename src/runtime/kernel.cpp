@@ -8,6 +8,8 @@
 
 #include "compiler/floating_point.h"
 #include "ir/error.h"
+#include "ir/slots.h"
+#include "runtime/bound_kernel.h"
 #include "runtime/specialiser.h"
 #include "runtime/tiles.h"
 #include "spmd/frame.h"
@@ -23,14 +25,6 @@ struct LaunchMemory {
     std::vector<std::byte> arguments;
     Specialiser::Key key;
 };
-
-uint32_t count_slots(const Program& p) {
-    uint32_t slots = 0;
-    for (const Memory& memory : p.memories) {
-        if (memory.space == Space::buffer || memory.space == Space::uniform) slots = std::max(slots, memory.slot + 1);
-    }
-    return slots;
-}
 
 // Runs the part of a tile that is in the plan's box with its interior routine, and the slabs around it with the other.
 void run_tile(const Plan& plan, const std::byte* arguments, Box tile) {
@@ -57,6 +51,10 @@ struct Kernel::State {
         const auto start = Clock::now();
         const DefaultFloatingPoint scope;
         Program& program = module.program;
+        if (BoundKernel::is_needed_for(program)) {
+            bound.emplace(interface.name, std::move(program), options);
+            return;
+        }
         const bool spans_groups = pipeline.prepare(program);
         if (pipeline.target() != nullptr) {
             specialiser.emplace(std::move(program), spans_groups, pipeline, options, interface.name);
@@ -131,6 +129,7 @@ struct Kernel::State {
     double compile_ms = 0;
     std::optional<Specialiser> specialiser;
     std::optional<Interpreter> interpreter;
+    std::optional<BoundKernel> bound;
 };
 
 Kernel::Kernel(Module module, const CompileOptions& options)
@@ -143,6 +142,7 @@ Extent Kernel::group_size() const { return state_->group_size; }
 uint32_t Kernel::constant_bytes() const { return state_->constant_bytes; }
 
 Stats Kernel::stats() const {
+    if (const auto variant = state_->bound ? state_->bound->latest() : nullptr) return variant->stats();
     const std::optional<Specialiser>& specialiser = state_->specialiser;
     Stats stats = specialiser ? specialiser->latest().stats : Stats{.instructions = state_->interpreted_size};
     stats.compile_ms = state_->compile_ms + (specialiser ? specialiser->compile_ms() : 0);
@@ -150,6 +150,7 @@ Stats Kernel::stats() const {
 }
 
 std::vector<uint8_t> Kernel::code() const {
+    if (const auto variant = state_->bound ? state_->bound->latest() : nullptr) return variant->code();
     const std::optional<Specialiser>& specialiser = state_->specialiser;
     const std::span<const uint8_t> bytes = specialiser ? specialiser->latest().bytes() : std::span<const uint8_t>();
     return {bytes.begin(), bytes.end()};
@@ -159,6 +160,7 @@ void Kernel::launch(const Launch& launch) const {
     State& state = *state_;
     state.check(launch);
     if (std::ranges::find(launch.groups, 0U) != launch.groups.end()) return;
+    if (state.bound) return state.bound->launch(launch);
     const DefaultFloatingPoint scope;
     if (state.specialiser) state.run_compiled(*state.specialiser, launch);
     if (state.interpreter) state.run_interpreted(*state.interpreter, launch);

@@ -2,24 +2,11 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "ir/evaluate.h"
 #include "spmd/accesses.h"
 #include "spmd/frame.h"
 
 namespace heddle {
-namespace {
-
-uint64_t identity(Op op, Type type) {
-    switch (op) {
-    case Op::and_:
-    case Op::umin: return all_ones(type);
-    case Op::smin: return sign_bit(type) - 1;
-    case Op::smax:
-    case Op::fadd: return sign_bit(type);
-    default: return 0;
-    }
-}
-
-}  // namespace
 
 // Runs `body` for each lane that is on and in bounds, lowest first. Other lanes give zero.
 Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
@@ -136,7 +123,7 @@ std::vector<Part> AccessBuilder::combine_atomics(std::span<const Access> accesse
     const Access& leader = accesses[0];
     const Type type = leader.type;
     const Op op = atomic_operation(leader.inst.op);
-    const Value neutral = b.constant(type, identity(op, type));
+    const Value neutral = b.constant(type, op == Op::fadd ? sign_bit(type) : identity(op, type).value_or(0));
     const Place running = scratch(offsetof(frame::Scratch, total));
     std::vector<Part> results;
     Part combined = parts_.of(neutral), anyone;

@@ -286,9 +286,10 @@ Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& re
               .thorough = request.thorough};
     if (!request.spans_groups) {
         const unsigned filled = padded_items(p, machine) / machine.lanes;
-        gang.always_full = p.group_items() % machine.lanes == 0;
+        gang.always_full = p.group_items() == padded_items(p, machine);
         if (request.registers == 0)
             gang.registers[0] = p.uses(Op::barrier) ? most_registers : choose_in_group(p, 1, p.size(), machine, filled);
+        gang.registers[0] = std::max(gang.registers[0], subgroup_registers(p, machine));
         return gang;
     }
     if (!request.thorough) return gang;

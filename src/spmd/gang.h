@@ -1,5 +1,7 @@
 // How work-items are laid over lanes and registers, and what the SPMD passes know of a CPU.
 #pragma once
+#include <algorithm>
+
 #include "ir/program.h"
 #include "opt/passes.h"
 
@@ -29,10 +31,18 @@ struct Gang {
     uint32_t length(unsigned axis) const { return lanes[axis] * registers[axis]; }
 };
 
-// A group's items, with the idle lanes that fill its last register.
-inline uint32_t padded_items(const Program& p, const Machine& machine) {
-    return (p.group_items() + machine.lanes - 1) / machine.lanes * machine.lanes;
+// The fewest registers that a gang can have, since it holds whole subgroups.
+inline unsigned subgroup_registers(const Program& p, const Machine& machine) {
+    return std::max(p.subgroup_size / machine.lanes, 1U);
 }
+
+// Some of a group's items, with the idle lanes that fill their last register and subgroup.
+inline uint32_t padded(uint32_t items, const Program& p, const Machine& machine) {
+    const uint32_t unit = machine.lanes * subgroup_registers(p, machine);
+    return (items + unit - 1) / unit * unit;
+}
+
+inline uint32_t padded_items(const Program& p, const Machine& machine) { return padded(p.group_items(), p, machine); }
 
 // Whether the kernel's gangs should span groups: it cannot tell, or it can but its groups are too small to fill one.
 bool should_span_groups(const Program& p);

@@ -64,6 +64,8 @@ private:
             park(v);
         } else if (is_access(op)) {
             lower_access(v);
+        } else if (op == Op::is_active) {
+            map[v] = mask_;
         } else {
             copy(v);
         }

@@ -123,7 +123,7 @@ bool should_span_groups(const Program& p) {
         return inst.op == Op::barrier || inst.op == Op::quad_swap ||
                (is_access(inst.op) && p.memories[inst.memory].space == Space::shared);
     };
-    if (std::ranges::any_of(p.insts, cooperates)) return false;
+    if (p.subgroup_size > 1 || std::ranges::any_of(p.insts, cooperates)) return false;
     return p.group_items() < small_group || std::ranges::none_of(p.insts, observes_group);
 }
 

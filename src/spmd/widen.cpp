@@ -10,6 +10,7 @@
 #include "spmd/frame.h"
 #include "spmd/neighbours.h"
 #include "spmd/passes.h"
+#include "spmd/subgroups.h"
 #include "spmd/uniformity.h"
 
 namespace heddle {
@@ -133,9 +134,10 @@ private:
     void loop_over_group(Value each) {
         const Value busy = busy_items(each);
         const bool known = b.program().is_constant(busy);
-        const uint32_t filled = ((known ? b[busy].low() : in.group_items()) + parts_.width - 1) / parts_.width;
+        const uint32_t filled = padded(known ? b[busy].low() : in.group_items(), in, parts_.machine) / parts_.width;
         unsigned registers = gang_.register_count();
         if (each != 0 && choose_per_region_) registers = choose_registers(in, each, parts_.machine, filled);
+        registers = std::max(registers, subgroup_registers(in, parts_.machine));
         while (filled % registers != 0) registers /= 2;
         const uint32_t lanes = registers * parts_.width, size = (each != 0 ? in[each].end() : in.size()) - each;
         const auto run_from = [&](Value first_item) {
@@ -206,6 +208,14 @@ private:
         return inside;
     }
 
+    // A value in each register of the subgroup that register r is in.
+    std::vector<Part> across_subgroup(Value v, unsigned r) {
+        const unsigned count = subgroup_registers(in, parts_.machine);
+        std::vector<Part> all(count);
+        for (unsigned i = 0; i < count; ++i) all[i] = part(v, r - (r % count) + i);
+        return all;
+    }
+
     Part compute(Value v, unsigned r) {
         const Inst& inst = in[v];
         const unsigned axis = inst.low();
@@ -222,6 +232,12 @@ private:
             return parts_.of(accesses_.argument(offsetof(frame::Arguments, group_count) + (4 * axis)));
         case Op::buffer_size: return parts_.of(accesses_.size_of(static_cast<MemoryId>(inst.imm)));
         case Op::is_item: return is_item(r);
+        case Op::is_active: return {.offset = 1};
+        case Op::clock: return r == 0 ? parts_.of(b.clock()) : part(v, 0);
+        case Op::ballot: return ballot_of(parts_, in.subgroup_size, across_subgroup(inst.args[0], r));
+        case Op::subgroup_shuffle:
+            return shuffle_of(parts_, in.subgroup_size, inst.type, across_subgroup(inst.args[0], r),
+                              part(inst.args[1], r));
         case Op::any: {
             Part anyone;
             for (unsigned i = 0; i < copies(inst.args[0]); ++i)

@@ -134,6 +134,13 @@ TEST(Text, ErrorsNameTheLineAndTheCause) {
         {"%a:i16 = ftos 1.0", "line 2: bad ftos: it cannot convert"},
         {"%a = local_id.3", "line 2: bad local_id: an id is"},
         {"%a = quad_swap.1 5", "line 2: bad quad_swap: it needs"},
+        {"subgroup 12", "line 2: a subgroup's size is a power of two"},
+        {"subgroup 8\n%a = subgroup_scan.16 add 1", "line 3: bad subgroup_scan: a cluster is"},
+        {"subgroup 8\n%a = subgroup_reduce.8 fadd 1", "line 3: bad subgroup_reduce: it combines with"},
+        {"print.0 1", "line 2: bad print: it needs a string"},
+        {"string 1 \"a\"", "line 2: expected \"0\""},
+        {"@a = buffer slot=0\n%a = image_query.0 @a, 0", "line 3: bad image_query: its memory is not an image"},
+        {"@a = buffer slot=0 image=line\nimage_store @a, 0, 0, 0, 0, 1.0", "line 3: bad image_store: its operands"},
         {"if 1 {\n}", "line 2: bad if: its condition is not a bool"},
         {"block {\n%a = local_index\n}\n%b = add %a, 1", "line 5: bad add: an operand is not visible"},
         {"%a = if true {\nyield 1\n} else {\nyield 1.0\n}", "line 3: bad break: it passes a value of the wrong type"},
@@ -153,6 +160,25 @@ TEST(Text, ErrorsNameTheLineAndTheCause) {
     }
     EXPECT_EQ(error_of([] { parse(""); }), "line 1: IR text starts with \"heddle-ir 1\"");
     EXPECT_EQ(error_of([] { parse("\nheddle-ir 2"); }), "line 2: expected version 1, not \"2\"");
+}
+
+TEST(Text, PrintsImagesAndSubgroupsAsTheyWereWritten) {
+    const std::string text = R"(heddle-ir 1
+group 16 1 1
+subgroup 16
+@0 = buffer slot=0 image=plane
+sampler 0 slot=0
+sampler 1 linear mirrored_repeat normalized
+string 0 "%f at %lu"
+
+%1:f32 = image_sample.2 @0 sampler=1, 0.5, 0.5, 0.0, 0.0, 0.0, 1, 0, 0
+%2:f32 = subgroup_prefix.4 fmax %1
+%3:i64 = clock
+%4:bool = print.0 %2, %3
+%5:i32 = ballot %4
+image_store @0, %5, 0, 0, 0, %1, %1, %2, 1.0
+)";
+    EXPECT_EQ(reprint(text), text);
 }
 
 TEST(Text, NestingIsAcceptedUpToItsLimit) {

@@ -30,7 +30,7 @@ TEST(RandomPrograms, UseEveryOperationThatHasOneMeaning) {
     std::array<bool, op_count> used{};
     for (const Op op : {Op::each, Op::any, Op::is_item, Op::call, Op::rsqrt_estimate})
         used[static_cast<size_t>(op)] = true;
-    for (auto op = static_cast<size_t>(Op::ballot); op <= static_cast<size_t>(Op::is_active); ++op) used[op] = true;
+    for (auto op = static_cast<size_t>(Op::clock); op <= static_cast<size_t>(Op::is_active); ++op) used[op] = true;
     for (uint64_t seed = 0; seed < 10000; ++seed) {
         const Sample sample = generate(seed);
         for (const Inst& inst : sample.module.program.insts) used[static_cast<size_t>(inst.op)] = true;

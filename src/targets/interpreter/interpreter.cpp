@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <numeric>
 
@@ -11,6 +12,7 @@
 #include "ir/evaluate.h"
 #include "targets/interpreter/memories.h"
 #include "targets/interpreter/storage.h"
+#include "targets/interpreter/subgroups.h"
 
 namespace heddle {
 namespace {
@@ -149,8 +151,27 @@ private:
                    [&](uint32_t i) { return b[i] != 0 ? memories_.access(inst, i, a[i], c[i], expected[i]) : 0; });
         } else if (info(inst.op).signature == Signature::id) {
             define(result, [&](uint32_t i) { return id(inst, i); });
+        } else if (is_subgroup_operation(inst.op)) {
+            execute_in_subgroups(inst, result, a, b);
         } else {
             execute_special(inst, result, a, b);
+        }
+    }
+
+    void execute_in_subgroups(const Inst& inst, Column result, Column a, Column b) {
+        const uint32_t size = program_.subgroup_size;
+        Items items = active_;
+        std::ranges::sort(items);
+        for (auto first = items.begin(), last = first; first != items.end(); first = last) {
+            SubgroupWords x{}, y{};
+            uint32_t lanes = 0;
+            for (; last != items.end() && *last / size == *first / size; ++last) {
+                x[*last % size] = a[*last];
+                y[*last % size] = b[*last];
+                lanes |= 1U << *last % size;
+            }
+            x = run_in_subgroup(inst, size, lanes, x, y);
+            for (const uint32_t item : std::span(first, last)) result[item] = x[item % size];
         }
     }
 
@@ -170,6 +191,7 @@ private:
         case Op::call:
             for (const uint32_t i : active_) reinterpret_cast<void (*)(void*)>(a[i])(reinterpret_cast<void*>(b[i]));
             return;
+        case Op::clock: return broadcast(std::chrono::steady_clock::now().time_since_epoch().count());
         case Op::is_item: return broadcast(1);
         case Op::any: return broadcast(std::ranges::any_of(active_, [&](uint32_t i) { return a[i] != 0; }) ? 1 : 0);
         case Op::fence: return std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -198,6 +220,7 @@ struct Interpreter::Prepared {
 Interpreter::Interpreter(Program program) {
     for (const Inst& inst : program.insts) {
         ensure(!has(inst.op, property::math), "the interpreter needs math to be expanded");
+        ensure(!has(inst.op, property::chained), "the interpreter needs prints and images to be lowered");
         ensure(!is_vector(inst.type) && info(inst.op).signature != Signature::machine,
                "the interpreter cannot run a widened program");
     }

@@ -311,6 +311,18 @@ private:
         count_ += 9;
     }
 
+    // The fence waits for the instructions before it. The result's register keeps rdx meanwhile.
+    void read_clock(const Xbyak::Reg64& result) {
+        mov(result, rdx);
+        lfence();
+        rdtsc();
+        shl(rdx, 32);
+        or_(rax, rdx);
+        mov(rdx, result);
+        mov(result, rax);
+        count_ += 6;
+    }
+
     void special_scalar(M m) {
         const Reg32e result = gpr(slot::result), first = gpr(slot::first);
         switch (m) {
@@ -325,6 +337,7 @@ private:
             if (result == gpr(slot::second)) return imul(result, first);
             if (result != first) mov(result, first);
             return imul(result, gpr(slot::second));
+        case M::rdtsc: return read_clock(result.cvt64());
         case M::movsxd: return movsxd(result.cvt64(), first.cvt32());
         case M::set:
             set_flags();

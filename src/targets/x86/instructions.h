@@ -105,7 +105,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(sarx, rrr, 1, full, full)                 X(lzcnt, rr, 2, full, full) \
     X(tzcnt, rr, 2, full, full)                 X(mov, rr, 1, full, full) \
     X(add, special, 1, full, full)              X(imul, special, 3, full, full) \
-    X(movsxd, special, 1, full, full) \
+    X(movsxd, special, 1, full, full)           X(rdtsc, special, 40, full, full) \
     X(branch, special, 1, full, full)           /* these three take a Test of `third` and `mask` */ \
     X(set, special, 2, full, full) \
     X(cmov, special, 2, full, full)             /* second if it holds, else first */ \

@@ -141,6 +141,11 @@ Reg Selector::select(Value v) {
         emit(instruction);
         return 0;
     }
+    case Op::clock: {
+        Instruction instruction = make(M::rdtsc);
+        instruction.touches = Touches::writes;
+        return emit(instruction, File::scalar);
+    }
     case Op::bitcast: return reg(inst.args[0]);
     case Op::splat:
     case Op::first_lane:

@@ -111,7 +111,9 @@ Reg Selector::select_lanes(Value v) {
     case Op::from_half:
         return vector(M::vcvtph2ps, avx512_ ? emit(sized(make(M::vnarrow, x), 4), File::vector) : narrowed(x, 2));
     case Op::to_half: return vector(M::vpmovzxwd, vector(M::vcvtps2ph, x));
-    case Op::permute: return permuted(x, p.tables[p[inst.args[1]].imm]);
+    case Op::permute:
+        if (p[inst.args[1]].op != Op::lanes) return vector(M::vpermps, reg(inst.args[1]), x);
+        return permuted(x, p.tables[p[inst.args[1]].imm]);
     default: {
         if (!avx512_) return shuffle_on_avx2(x, reg(inst.args[1]), p.tables[p[inst.args[2]].imm]);
         Instruction instruction = make(M::vpermt2ps, x, reg(inst.args[1]));

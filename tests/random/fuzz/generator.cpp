@@ -53,6 +53,7 @@ void Generator::choose_features() {
     checksum_chance_ = dice_.one_of({0, 50, 100});
     divergent_returns_ = dice_.percent(50);
     has_math_ = dice_.percent(5);
+    if (dice_.percent(20)) b_.set_subgroup_size(dice_.one_of({8, 8, 16, 16, 32, 32, 4}));
     budget_ = static_cast<int>(dice_.between(1, dice_.percent(2) ? 120 : dice_.one_of({4, 10, 24})));
 }
 

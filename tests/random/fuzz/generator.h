@@ -94,6 +94,7 @@ private:
     Value value(Kind kind, unsigned depth = 2);
     Value fresh_value(Kind kind, unsigned depth);
     Value operation(Kind kind, unsigned depth);
+    Value subgroup_operation(Type type, unsigned depth);
     Value conversion(Kind kind, unsigned depth);
     Value id(bool uniform);
     Value size();

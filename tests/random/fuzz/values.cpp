@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/evaluate.h"
 #include "random/fuzz/generator.h"
 
 namespace heddle::fuzz {
@@ -73,6 +74,8 @@ Value Generator::fresh_value(Kind kind, unsigned depth) {
         v = b_.select(operands[0], operands[1], operands[2]);
     } else if (roll < 45 && !is_bool(kind.type)) {
         v = conversion(kind, depth - 1);
+    } else if (roll < 65 && !kind.uniform && !is_bool(kind.type) && b_.program().subgroup_size > 1) {
+        v = subgroup_operation(kind.type, depth - 1);
     } else if (roll > 97 && has_quads) {
         v = b_.append(
             {.op = Op::quad_swap, .type = kind.type, .args = {value(kind, depth - 1)}, .imm = dice_.below(4)});
@@ -99,6 +102,23 @@ Value Generator::operation(Kind kind, unsigned depth) {
         operands[i] = constant ? b_.constant(kind.type, dice_.constant(kind.type)) : value(kind, depth);
     }
     return b_.op(op, operands[0], operands[1], operands[2]);
+}
+
+Value Generator::subgroup_operation(Type type, unsigned depth) {
+    if (type == Type::i32 && dice_.percent(30)) return b_.convert(Op::ballot, type, value({Type::b1}, depth));
+    const Value x = value({type}, depth);
+    if (dice_.percent(40)) {
+        const Op move = dice_.one_of({Op::xor_, Op::add, Op::sub, Op::and_, Op::mul});
+        const Value lane = dice_.percent(50) ? b_.op_imm(move, local_, dice_.below(32)) : value({Type::i32}, depth);
+        return b_.op(Op::subgroup_shuffle, x, lane);
+    }
+    Op combiner = Op::nop;
+    while (!identity(combiner, type)) combiner = static_cast<Op>(dice_.below(op_count));
+    const uint32_t cluster = std::max(b_.program().subgroup_size >> dice_.one_of({0, 0, 0, 1, 2, 3}), 1U);
+    return b_.append({.op = dice_.one_of({Op::subgroup_reduce, Op::subgroup_scan, Op::subgroup_prefix}),
+                      .type = type,
+                      .args = {x},
+                      .imm = Inst::pair(cluster, static_cast<uint32_t>(combiner))});
 }
 
 Value Generator::conversion(Kind kind, unsigned depth) {

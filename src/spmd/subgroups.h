@@ -1,0 +1,17 @@
+// Subgroups on a CPU. A gang is a whole number of them, so all that they exchange is in its registers.
+#pragma once
+#include <span>
+
+#include "spmd/parts.h"
+
+namespace heddle {
+
+// Leaves only ballots and shuffles, which from here on see every lane. Needs a program without variables.
+void lower_subgroups(Program& p);
+
+// These give one register of a result. They take the operand in each register of its subgroup; a register that is
+// wider than a subgroup holds several.
+Part ballot_of(PartBuilder& parts, uint32_t subgroup_size, std::span<const Part> conditions);
+Part shuffle_of(PartBuilder& parts, uint32_t subgroup_size, Type type, std::span<const Part> sources, const Part& lane);
+
+}  // namespace heddle

@@ -1,9 +1,12 @@
 #include "math/functions.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cfloat>
 #include <cmath>
+#include <cstdlib>
 #include <numbers>
 #include <random>
 
@@ -145,6 +148,37 @@ std::vector<Column> sample_arguments(const MathFunction& function, Type type, si
         columns[1].back() = float_bits(type, std::log(target) / std::log(float_value(type, columns[0].back())));
     }
     return columns;
+}
+
+Real precise_error(Type type, Real result, Real exact) {
+    if (std::isnan(exact) || std::isnan(result)) return std::isnan(exact) == std::isnan(result) ? 0 : INFINITY;
+    if (std::signbit(result) != std::signbit(exact) || (exact == 0 && result != 0)) return INFINITY;
+    if (std::isinf(exact)) return result == exact ? 0 : INFINITY;
+    const Real greatest = float_value(type, float_bits(type, INFINITY) - 1);
+    const Real beyond = greatest + ulp(type, greatest);
+    return fabsl(std::min(fabsl(result), beyond) - std::min(fabsl(exact), beyond)) /
+           ulp(type, std::min(fabsl(exact), greatest));
+}
+
+Worst worst_of(const MathFunction& function, Type type, const std::vector<Column>& operands, const Column& results,
+               const std::function<Real(const Sample&)>& measure) {
+    Worst worst;
+    for (size_t i = 0; i < results.size(); ++i) {
+        const double x = float_value(type, operands.front()[i]), y = float_value(type, operands.back()[i]);
+        const double result = float_value(type, results[i]);
+        const auto error = static_cast<double>(measure({x, y, result, function.reference(x, y)}));
+        if (error <= worst.error) continue;
+        worst = {std::isnan(error) ? INFINITY : error,
+                 fmt::format("{} {}({}, {}) gives {}", type_name(type), info(function.op).name, x, y, result)};
+    }
+    return worst;
+}
+
+const char* requested_samples() { return std::getenv("HEDDLE_MATH_SAMPLES"); }  // NOLINT(concurrency-mt-unsafe)
+size_t sample_count() { return requested_samples() != nullptr ? std::stoul(requested_samples()) : 2000; }
+
+Column results_of(const FormulaKernel& kernel, const std::vector<Column>& operands) {
+    return requested_samples() != nullptr ? kernel.apply(operands) : kernel.apply_everywhere(operands);
 }
 
 }  // namespace heddle::test

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <cstdlib>
 #include <numbers>
 
 #include "ir/evaluate.h"
@@ -20,9 +19,6 @@ namespace {
 using lang::Float;
 using lang::Handle;
 using Operands = std::vector<Handle>;
-
-const char* requested_samples() { return std::getenv("HEDDLE_MATH_SAMPLES"); }  // NOLINT(concurrency-mt-unsafe)
-size_t sample_count() { return requested_samples() != nullptr ? std::stoul(requested_samples()) : 2000; }
 
 Inst call(Op op, const Operands& v) {
     return {.op = op, .type = v[0].type(), .flags = v[0].flags, .args = {v[0].value, v.size() > 1 ? v[1].value : 0}};
@@ -45,40 +41,6 @@ Column relaxed(Op op, const std::vector<Column>& operands) {
     return kernel_for(op, Type::f32, flag::relaxed).apply_everywhere(operands);
 }
 
-// Counts infinity as the float after the greatest. A NaN or a zero must be matched exactly, sign included.
-Real precise_error(Type type, Real result, Real exact) {
-    if (std::isnan(exact) || std::isnan(result)) return std::isnan(exact) == std::isnan(result) ? 0 : INFINITY;
-    if (std::signbit(result) != std::signbit(exact) || (exact == 0 && result != 0)) return INFINITY;
-    if (std::isinf(exact)) return result == exact ? 0 : INFINITY;
-    const Real greatest = float_value(type, float_bits(type, INFINITY) - 1);
-    const Real beyond = greatest + ulp(type, greatest);
-    return fabsl(std::min(fabsl(result), beyond) - std::min(fabsl(exact), beyond)) /
-           ulp(type, std::min(fabsl(exact), greatest));
-}
-
-struct Sample {
-    Real x, y, result, exact;
-};
-
-struct Worst {
-    double error = 0;
-    std::string where;
-};
-
-Worst worst_of(const MathFunction& function, Type type, const std::vector<Column>& operands, const Column& results,
-               const std::function<Real(const Sample&)>& measure) {
-    Worst worst;
-    for (size_t i = 0; i < results.size(); ++i) {
-        const double x = float_value(type, operands.front()[i]), y = float_value(type, operands.back()[i]);
-        const double result = float_value(type, results[i]);
-        const auto error = static_cast<double>(measure({x, y, result, function.reference(x, y)}));
-        if (error <= worst.error) continue;
-        worst = {std::isnan(error) ? INFINITY : error,
-                 fmt::format("{} {}({}, {}) gives {}", type_name(type), info(function.op).name, x, y, result)};
-    }
-    return worst;
-}
-
 Real share_of_tolerance(Op op, const Sample& s) {
     const Real tolerance = relaxed_tolerance(op, s.x, s.y, s.exact);
     return std::isfinite(tolerance) && fabsl(s.exact) + tolerance < FLT_MAX ? fabsl(s.result - s.exact) / tolerance : 0;
@@ -95,11 +57,6 @@ void report(const char* mode, const Worst& worst, const FormulaKernel& expansion
     if (requested_samples() == nullptr) return;
     fmt::print("{:8}{:4} operations, error {:5.2f}: {}\n", mode, expansion.count_operations(), worst.error,
                worst.where);
-}
-
-// Long runs measure the oracle alone.
-Column results_of(const FormulaKernel& kernel, const std::vector<Column>& operands) {
-    return requested_samples() != nullptr ? kernel.apply(operands) : kernel.apply_everywhere(operands);
 }
 
 TEST(Math, EveryOperationIsTested) {

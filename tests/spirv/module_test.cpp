@@ -303,11 +303,11 @@ TEST(Source, ThreadsCompileAtOnce) {
 
 TEST(Refusals, NameWhatIsMissing) {
     expect_refusal(
-        shader("int", 1, "#extension GL_KHR_shader_subgroup_vote : require", "o[0] = int(subgroupAny(i > 0));"),
-        "the capability GroupNonUniformVote is not supported");
-    expect_refusal(
-        shader("int", 1, "layout(binding = 1, r32i) uniform iimage2D image;", "o[0] = imageLoad(image, ivec2(0)).x;"),
-        "OpTypeImage");
+        shader("int", 1, "layout(binding = 1, r32i) uniform iimage2DMS image;", "o[0] = imageSize(image).x;"),
+        "the capability StorageImageMultisample is not supported");
+    expect_refusal(shader("int", 1, "layout(binding = 1) uniform sampler2DShadow depths;",
+                          "o[0] = int(texture(depths, vec3(0)));"),
+                   "OpImageSampleDrefExplicitLod");
     expect_refusal(shader("int", 1, "", ""), "no compute entry point named 'other'", {.entry_point = "other"});
     expect_refusal(assembly("%none = OpFunctionCall %void %main  %result = OpCopyObject %int %i"), "recursion");
     expect_refusal(assembly("OpLine %main 12 0  %result = OpSizeOf %int %i"),

@@ -273,14 +273,6 @@ TEST(Groups, ShareMemoryAcrossBarriersAndAtomics) {
     expect_ints(module, {270, -16, 1023, 0, 10}, {.groups = {3, 1, 1}});
 }
 
-TEST(Groups, ASubgroupIsOneWorkItem) {
-    expect_ints(shader("int", 3, "#extension GL_KHR_shader_subgroup_basic : require", R"(
-        subgroupBarrier();
-        if (subgroupElect()) o[i] = int(gl_SubgroupID + gl_SubgroupInvocationID + gl_SubgroupSize * 10 + gl_NumSubgroups * 100);
-    )"),
-                {310, 311, 312});
-}
-
 TEST(Groups, DerivativesComeFromQuads) {
     const Spirv module = shader("float", 8,
                                 "#extension GL_NV_compute_shader_derivatives : require\nlayout(local_size_x = 8, "

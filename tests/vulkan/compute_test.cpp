@@ -21,7 +21,7 @@ constexpr VkDescriptorType storage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, uniform 
 constexpr std::string_view prelude = R"(#version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_EXT_shader_atomic_int64 : require
-#extension GL_KHR_shader_subgroup_basic : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
 layout(binding = 0) buffer Results { uint results[]; };
 )";
 
@@ -309,14 +309,11 @@ TEST_F(Compute, NarrowAndWideTypesInEveryKindOfMemory) {
     EXPECT_EQ(data.contents(), (Words{0x2121, 0x4400'4400, 1, 1}));
 }
 
-TEST_F(Compute, EachWorkItemIsASubgroup) {
-    lay_out(3);
-    compile(R"(layout(local_size_x = 3) in;
-               void main() {
-                   subgroupBarrier();
-                   if (subgroupElect()) results[gl_SubgroupID] = 10 * gl_NumSubgroups + gl_SubgroupSize + gl_SubgroupInvocationID;
-               })");
-    EXPECT_EQ(dispatch(1), (Words{31, 31, 31}));
+TEST_F(Compute, ASubgroupHasEightWorkItems) {
+    lay_out(2);
+    compile(R"(layout(local_size_x = 11) in;
+               void main() { results[gl_SubgroupID] = 10 * gl_SubgroupSize + subgroupAdd(1); })");
+    EXPECT_EQ(dispatch(1), (Words{88, 83}));
 }
 
 TEST_F(Compute, APipelineCacheIsItsHeader) {
@@ -344,8 +341,8 @@ struct BadShaders : Compute {
 TEST_F(BadShaders, AreRefusedWithAReasonAndSpareTheOthers) {
     lay_out(1);
     const Words good = spirv("void main() { results[0] = 1; }");
-    const std::array infos{describe(spirv(R"(layout(binding = 1, r32ui) uniform uimage2D image;
-                                             void main() { imageStore(image, ivec2(0), uvec4(0)); })")),
+    const std::array infos{describe(spirv(R"(layout(binding = 1, r32ui) uniform uimage2DMS image;
+                                             void main() { imageStore(image, ivec2(0), 0, uvec4(0)); })")),
                            describe(good), describe(Words(good.begin(), good.begin() + 20))};
     std::array<VkPipeline, 3> pipelines{};
     testing::internal::CaptureStderr();

@@ -24,7 +24,7 @@ TEST_F(Objects, DeviceDescribesItself) {
     vkGetPhysicalDeviceProperties2(physical_device, &all);
     EXPECT_TRUE(std::string_view(all.properties.deviceName).starts_with("Heddle"));
     EXPECT_EQ(all.properties.limits.maxComputeWorkGroupSize[2], 1024U);
-    EXPECT_EQ(subgroups.subgroupSize, 1U);
+    EXPECT_EQ(subgroups.subgroupSize, 8U);
     EXPECT_EQ(subgroups.pNext, &sizes);
     EXPECT_GE(sizes.maxMemoryAllocationSize, 1U << 30);
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ir/program.h"
+#include "builtins/subgroup.h"
 #include "runtime/allocation.h"
 #include "runtime/settings.h"
 
@@ -85,9 +85,9 @@ void get_physical_device_properties2(PhysicalDevice& device, VkPhysicalDevicePro
         write_text(ids->driverUUID, "heddle");
     }
     answer(chain, VkPhysicalDeviceSubgroupProperties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
-                                                     .subgroupSize = 1,
+                                                     .subgroupSize = lang::default_subgroup_size,
                                                      .supportedStages = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                     .supportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT});
+                                                     .supportedOperations = 2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1});
     answer(chain,
            VkPhysicalDeviceMaintenance3Properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES,
                                                   .maxPerSetDescriptors = max_set_descriptors,

@@ -174,6 +174,7 @@ Value Translator::visible_cell(const Pointer& at, size_t i) const {
 }
 
 Values Translator::load(const Pointer& from) {
+    if (from.type->kind == DataType::handle) return load_descriptor(from);
     if (from.storage == Pointer::nowhere) return leaves_of(*from.type, false);
     if (from.storage == Pointer::values) return {from.cells + from.offset, from.type->scalars};
     if (from.storage == Pointer::variables) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/program.h"
+#include "builtins/subgroup.h"
 
 namespace heddle::spirv {
 
@@ -17,6 +17,7 @@ struct Specialisation {
 struct ReadOptions {
     std::string entry_point{};  // empty for the first compute entry point
     std::vector<Specialisation> specialisations{};
+    uint32_t subgroup_size = lang::default_subgroup_size;  // a power of two, up to limits::subgroup_size
 };
 
 // Throws an Error for a module that is malformed or needs what Heddle lacks.

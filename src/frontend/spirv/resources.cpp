@@ -1,4 +1,4 @@
-// What a launch binds: buffers and push constants, and the interface that describes them.
+// What a launch binds: buffers, images, samplers and push constants, and the interface that describes them.
 #include <algorithm>
 #include <utility>
 
@@ -36,7 +36,8 @@ Translator::Resource Translator::describe_resource(const Instruction& variable) 
     if (type.kind == DataType::runtime_array) unsupported("an array of descriptors without a length");
     const DataType& block = type.is_array() ? *type.element : type;
     if (block.is_array()) unsupported("an array of arrays of descriptors");
-    check(block.kind == DataType::structure, "a buffer is not a struct");
+    const bool is_handle = variable.as<spv::StorageClass>(0) == spv::StorageClass::UniformConstant;
+    check(block.kind == (is_handle ? DataType::handle : DataType::structure), "a resource has the wrong type");
     const Decorations& decorations = binary_.decorations(variable.result);
     const auto is_restrict = [](const Decorations& of) { return of.has(Decorations::restrict); };
     arena_.spend(block.count);
@@ -45,9 +46,10 @@ Translator::Resource Translator::describe_resource(const Instruction& variable) 
             .type = &type,
             .block = &block,
             .descriptors = type.is_array() ? type.count : 1,
-            .is_storage = variable.as<spv::StorageClass>(0) == spv::StorageClass::StorageBuffer ||
+            .is_storage = is_handle || variable.as<spv::StorageClass>(0) == spv::StorageClass::StorageBuffer ||
                           binary_.decorations(block.id).has(Decorations::buffer_block),
-            .is_restrict = is_restrict(decorations) || std::ranges::all_of(block.member_decorations, is_restrict)};
+            .is_restrict =
+                is_restrict(decorations) || (!is_handle && std::ranges::all_of(block.member_decorations, is_restrict))};
 }
 
 // Slots go in the order of set, binding and array element.
@@ -57,7 +59,8 @@ void Translator::bind_resources(std::span<const Instruction> variables) {
         binary_.visit(binary_.position(variable.result));
         const auto storage = variable.as<spv::StorageClass>(0);
         if (storage == spv::StorageClass::PushConstant) bind_push_constants(variable);
-        if (storage == spv::StorageClass::Uniform || storage == spv::StorageClass::StorageBuffer) {
+        if (storage == spv::StorageClass::Uniform || storage == spv::StorageClass::StorageBuffer ||
+            storage == spv::StorageClass::UniformConstant) {
             resources.push_back(describe_resource(variable));
         }
     }

@@ -94,11 +94,12 @@ bool Translator::translate_atomic(const Instruction& inst) {
     return true;
 }
 
-// A subgroup is one work-item, so it has nobody to wait for.
+// A subgroup runs in lockstep, so it has nobody to wait for.
 void Translator::barrier(const Instruction& inst) {
     if (inst.op == OpControlBarrier && constant_operand(inst[0]) == static_cast<uint32_t>(spv::Scope::Workgroup)) {
         b.barrier();
     } else {
+        if (inst.op == OpControlBarrier) use_subgroups();
         b.fence();
     }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/spirv/arithmetic.h"
+#include "frontend/spirv/groups.h"
 #include "frontend/spirv/opencl_std.h"
 
 namespace heddle::spirv {
@@ -103,6 +104,27 @@ Values Translator::leaves_of(const DataType& type, bool undefined) {
     return scalars;
 }
 
+void Translator::debug_print(const Instruction& inst) {
+    const Instruction string = binary_.definition(inst[2]);
+    check(string.op == OpString, "a format is not a string");
+    arena_.spend(string.size());
+    // Vulkan also spells %lu as %ul.
+    std::string format(string.text(0));
+    for (size_t at = 0; (at = format.find("%ul", at)) != std::string::npos;) format.replace(at, 3, "%lu");
+    std::vector<Value> values;
+    for (const Id id : inst.from(3)) std::ranges::copy(numbers(id), std::back_inserter(values));
+    b.print(format, values);
+}
+
+// As an i64, or as its two halves.
+void Translator::read_clock(const Instruction& inst) {
+    const Value ticks = b.clock();
+    if (result_type(inst).scalars == 1) return define(inst, ticks);
+    const std::span<Value> halves = room(2);
+    for (size_t i = 0; i < 2; ++i) halves[i] = b.convert(Op::trunc, Type::i32, b.op_imm(Op::lshr, ticks, 32 * i));
+    define(inst, halves);
+}
+
 void Translator::translate_extended(const Instruction& inst) {
     if (binary_.is_glsl_std(inst[0])) return translate_glsl_std(*this, inst);
     if (binary_.is_opencl_std(inst[0]) && kernel_ != nullptr) return translate_opencl_std(*this, inst);
@@ -110,6 +132,7 @@ void Translator::translate_extended(const Instruction& inst) {
     check(import.op == OpExtInstImport, "an instruction set is not imported");
     const std::string_view set = import.text(0);
     arena_.spend(import.size() / 16);
+    if (set == "NonSemantic.DebugPrintf") return debug_print(inst);
     if (!set.starts_with("NonSemantic.") && set != "OpenCL.DebugInfo.100" && set != "SPIRV.debug") {
         unsupported("the instruction set " + std::string(set));
     }
@@ -154,11 +177,12 @@ void Translator::translate(const Instruction& inst) {
 
     case OpControlBarrier:
     case OpMemoryBarrier: return barrier(inst);
-    case OpGroupNonUniformElect: return define(inst, b.boolean(true));  // a subgroup is one work-item
+    case OpReadClockKHR: return read_clock(inst);
     default: break;
     }
     if (inst.op >= OpDPdx && inst.op <= OpFwidthCoarse) return derivative(inst);
-    if (!translate_arithmetic(*this, inst) && !translate_atomic(inst))
+    if (!translate_arithmetic(*this, inst) && !translate_atomic(inst) && !translate_image(inst) &&
+        !translate_group_operation(*this, inst))
         unsupported("the instruction " + name_of(inst.op));
 }
 

@@ -86,6 +86,8 @@ public:
     void define(const Instruction& inst, Values scalars) { define(inst.result, {&types_[inst.type], scalars}); }
     void define(const Instruction& inst, Value scalar);
     uint64_t constant_operand(Id id);
+    // Until this is called, work-items cannot tell which of them run together.
+    void use_subgroups() { b.set_subgroup_size(options_.subgroup_size); }
 
     // pointers.cpp
     Pointer pointer(Id id);
@@ -128,6 +130,8 @@ private:
     Values leaves_of(const DataType& type, bool undefined);
     void translate(const Instruction& inst);
     void translate_extended(const Instruction& inst);
+    void debug_print(const Instruction& inst);
+    void read_clock(const Instruction& inst);
     void set_line(uint32_t line) { b.set_line(line_ = line); }
 
     // declarations.cpp: what comes before the functions.
@@ -222,6 +226,15 @@ private:
     }
     Values end_with_zeros(Values like);
 
+    // images.cpp
+    bool translate_image(const Instruction& inst);
+    Values load_descriptor(const Pointer& from);
+    Pointer descriptor_of(Value handle) const;
+    Values handle(Id id, size_t scalars);
+    void sample_image(const Instruction& inst);
+    void access_image(const Instruction& inst);
+    void point_to_texel(const Instruction& inst);
+
     // synchronisation.cpp
     bool translate_atomic(const Instruction& inst);
     void barrier(const Instruction& inst);
@@ -265,6 +278,7 @@ private:
     Id size_constant_ = 0;                // decorated WorkgroupSize
     uint64_t shared_bytes_ = 0, private_bytes_ = 0, table_bytes_ = 0;
     AddressMap addresses_;
+    std::vector<Pointer> descriptors_;  // that Vulkan's images and samplers were loaded from
 
     // Of an OpenCL kernel.
     const KernelOptions* kernel_ = nullptr;

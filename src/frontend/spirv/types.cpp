@@ -11,7 +11,7 @@ uint32_t align_up(uint32_t size, uint32_t alignment) {
 }
 
 void contain(DataType& whole, const DataType& part) {
-    check(part.kind != DataType::void_ && part.kind != DataType::handle,
+    check(part.kind != DataType::void_ && (part.kind != DataType::handle || whole.is_array()),
           "a composite holds void, an image or a sampler");
     if (part.depth >= max_type_depth) past_limit("the nesting of types", max_type_depth);
     whole.depth = std::max<uint8_t>(whole.depth, part.depth + 1);
@@ -56,6 +56,7 @@ void Types::make_pointer(DataType& type, spv::StorageClass storage) {
 
 void Types::make_sequence(DataType& type, DataType::Kind kind, Id element, uint32_t count) {
     const DataType& part = (*this)[element];
+    type.kind = kind;
     contain(type, part);
     if (kind == DataType::vector || kind == DataType::matrix) {
         const bool is_long = binary_.is_opencl() && kind == DataType::vector && (count == 8 || count == 16);
@@ -63,7 +64,6 @@ void Types::make_sequence(DataType& type, DataType::Kind kind, Id element, uint3
                   (count <= 4 || is_long),
               "a vector or matrix has the wrong parts");
     }
-    type.kind = kind;
     type.element = &part;
     type.count = count;
     type.only = part.only;
@@ -140,9 +140,7 @@ void Types::declare(const Instruction& inst, uint32_t length) {
     case OpTypeEvent: make_scalar(type, Type::i64); break;
     case OpTypeImage:
     case OpTypeSampler:
-    case OpTypeSampledImage:
-        if (binary_.is_opencl()) make_handle(type, inst.op == OpTypeSampledImage ? 2 : 1);
-        break;
+    case OpTypeSampledImage: make_handle(type, inst.op == OpTypeSampledImage ? 2 : 1); break;
     default: break;
     }
     types_[id] = &type;

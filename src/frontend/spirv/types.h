@@ -25,7 +25,8 @@ struct Member {
 // Buffers and push constants lie as their decorations say. Other memories use the natural layout: C's, with bool as
 // i32. In OpenCL a vector is aligned to its size, and one of three takes the room of four.
 struct DataType {
-    // A handle is an image, a sampler or both, as i32 constants: the image's argument, and the sampler's CLK_ bits.
+    // A handle is an image, a sampler or both, as i32 constants. In OpenCL those are the image's argument and the
+    // sampler's CLK_ bits; for Vulkan see Translator::load_descriptor.
     enum Kind : uint8_t { opaque, void_, handle, scalar, pointer, vector, matrix, array, runtime_array, structure };
 
     Kind kind = opaque;

@@ -1,6 +1,7 @@
 // Chooses where each variable is kept, other than those that a launch binds.
 #include <algorithm>
 
+#include "frontend/spirv/groups.h"
 #include "frontend/spirv/translator.h"
 
 namespace heddle::spirv {
@@ -18,11 +19,7 @@ Value narrow_built_in(Builder& b, spv::BuiltIn built_in, unsigned axis) {
     case EnqueuedWorkgroupSize:
     case WorkgroupSize: return b.i32(b.program().group_size[axis]);
     case GlobalSize: return b.op_imm(Op::mul, b.id(Op::group_count, axis), b.program().group_size[axis]);
-    case LocalInvocationIndex:
-    case SubgroupId: return b.id(Op::local_index);
-    case NumSubgroups: return b.i32(b.program().group_items());
-    case SubgroupSize: return b.i32(1);
-    case SubgroupLocalInvocationId:
+    case LocalInvocationIndex: return b.id(Op::local_index);
     case DeviceIndex: return b.i32(0);
     default: unsupported("the built-in " + name_of(built_in));
     }
@@ -33,6 +30,7 @@ Value narrow_built_in(Builder& b, spv::BuiltIn built_in, unsigned axis) {
 // Only OpenCL has an offset, and ids of 64 bits.
 Value Translator::built_in_value(spv::BuiltIn built_in, unsigned axis) {
     using enum spv::BuiltIn;
+    if (const Value value = subgroup_built_in(*this, built_in, axis)) return value;
     if (kernel_ == nullptr) return narrow_built_in(b, built_in, axis);
     const auto wide = [&](spv::BuiltIn of, unsigned on) {
         return b.convert(Op::zext, Type::i64, narrow_built_in(b, of, on));
@@ -132,10 +130,11 @@ Pointer Translator::place_built_in(Id id, const DataType& type) {
     const Decorations& decorations = binary_.decorations(id);
     if (!decorations.has(Decorations::built_in)) unsupported("an input that is not a built-in");
     const auto built_in = static_cast<spv::BuiltIn>(decorations[Decorations::built_in]);
-    const std::span<Value> axes = room(3);
+    const std::span<Value> axes = room(4);
     const bool is_wide = kernel_ != nullptr && type.only == Type::i64;
-    check((type.only == Type::i32 || is_wide) && type.scalars <= 3, "a built-in has the wrong type");
-    for (unsigned axis = 0; axis < 3; ++axis) {
+    check((type.only == Type::i32 || is_wide) && type.scalars <= (is_lane_mask(built_in) ? 4 : 3),
+          "a built-in has the wrong type");
+    for (unsigned axis = 0; axis < type.scalars; ++axis) {
         axes[axis] = b.convert(is_wide ? Op::zext : Op::trunc, type.only, built_in_value(built_in, axis));
     }
     if (!analysis_.usage(id).indexed) return {.type = &type, .storage = Pointer::values, .cells = axes.data()};

@@ -23,8 +23,10 @@ std::vector<uint32_t> lay_out_blocks(Function& f) {
         // The way out at the bottom of a loop is simply what follows the loop.
         if (f.is_branch(block) && block.successors[1] <= number) f.blocks[block.successors[0]].cold = false;
     }
-    std::ranges::stable_partition(
-        order, [&](uint32_t number) { return !f.blocks[number].cold || f.is_branch(f.blocks[number]); });
+    std::ranges::stable_partition(order, [&](uint32_t number) {
+        const Block& block = f.blocks[number];
+        return !block.rare && (!block.cold || f.is_branch(block));
+    });
     return order;
 }
 

@@ -65,7 +65,8 @@ struct Block {
     std::vector<uint32_t> predecessors{};  // the likeliest first; for a loop's head, the entry
     std::vector<Reg> phis{}, arguments{};  // a jump gives its arguments to its successor's phis
     uint32_t loop_last = 0;                // of a loop's head: the last block of the loop
-    bool cold = false;
+    bool cold = false;                     // it leaves a loop or a block, or is rare
+    bool rare = false;                     // it is in the second arm of a likely `if`
 };
 
 struct Virtual {

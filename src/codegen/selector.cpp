@@ -50,7 +50,8 @@ bool Selector::is_current(Value read) const {
 
 uint32_t Selector::start_block(Value v) {
     block_start_ = v;
-    f.blocks.push_back({.first = static_cast<uint32_t>(f.code.size())});
+    f.blocks.push_back(
+        {.first = static_cast<uint32_t>(f.code.size()), .cold = v < rare_until_, .rare = v < rare_until_});
     return static_cast<uint32_t>(f.blocks.size() - 1);
 }
 
@@ -102,10 +103,15 @@ void Selector::select_structure(Value v) {
     case Op::if_:
         end_block(select_branch(p[v].args[0]));
         link(current, 0, start_block(v));
-        f.blocks.back().cold = !arm_arrives(p, v, false);
+        f.blocks.back().cold |= !arm_arrives(p, v, false);
         break;
-    case Op::else_: link(open_.back().head, 1, start_block(v)); break;
+    case Op::else_:
+        if (const Inst& if_ = p[p[v].construct()]; (if_.flags & flag::likely) != 0)
+            rare_until_ = std::max(rare_until_, if_.end());
+        link(open_.back().head, 1, start_block(v));
+        break;
     case Op::loop:
+        loop_start_ = v;
         jump(v);
         link(current, 0, start_block(v));
         receive_phis(v);

@@ -28,6 +28,8 @@ protected:
     void emit(const Instruction& instruction) { f.code.push_back(instruction); }
 
     bool is_local(Value v) const { return v >= block_start_; }
+    // Whether computing v again here costs no more than it did where it stands.
+    bool is_in_same_loop(Value v) const { return v >= loop_start_; }
     // Whether folding v into the instruction being selected makes it disappear.
     bool is_absorbed(Value v) const { return is_local(v) && uses_[v] == 1; }
     // Whether a read would give the same here as where it stands.
@@ -56,6 +58,7 @@ private:
     std::vector<Reg> constant_regs_;
     std::vector<Construct> open_;
     std::vector<uint32_t> depth_;  // of each construct in open_
+    Value rare_until_ = 0, loop_start_ = 0;
     Value block_start_ = 0, last_write_ = 0;
 };
 

@@ -117,12 +117,14 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     if (optimises) run("split_inductions", p, split_inductions);
     phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
     Gang gang = choose_gang(p, machine, request);
+    gang.per_region = request.registers == 0;
+    gang.axes = varying_axes(p, gang);
     gang.always_full |= whole_gangs && gang.spans_groups;
     phases_.run("lower_private", p, [&] { lower_private(p, p.uses(Op::barrier) ? items : gang.width()); });
-    phases_.run("lower_masks", p, [&] { lower_masks(p, gang.always_full); });
-    phases_.run("split_at_barriers", p, [&] { split_at_barriers(p, items); });
+    phases_.run("lower_masks", p, [&] { lower_masks(p, gang); });
+    phases_.run("split_at_barriers", p, [&] { split_at_barriers(p, gang, items); });
     Widened widened;
-    phases_.run("widen", widened.program, [&] { widened = widen(p, machine, gang, request.registers == 0); });
+    phases_.run("widen", widened.program, [&] { widened = widen(p, machine, gang); });
     if (optimises) run("move_code", widened.program, move_code);
     MachineCode code{.encoded = {},
                      .tables = std::move(widened.tables),
@@ -137,7 +139,7 @@ MachineCode Pipeline::generate_function(Program p) const {
     phases_.run("lower_operations", p, [&] { lower_operations(p, target_->machine.supports); });
     const Gang gang{.scalar = true};
     Widened widened;
-    phases_.run("widen", widened.program, [&] { widened = widen(p, target_->machine, gang, false); });
+    phases_.run("widen", widened.program, [&] { widened = widen(p, target_->machine, gang); });
     MachineCode code{.encoded = {},
                      .tables = std::move(widened.tables),
                      .gang = gang,

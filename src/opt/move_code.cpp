@@ -47,15 +47,18 @@ private:
         Value region = 0;
         // The outermost region from which control is sure to get to this point.
         Value sure_from = 0;
+        Value rare = 0;  // nothing is hoisted out of an arm that hardly ever runs
         for (Value v = 1; v < in.size(); ++v) {
             const Inst& inst = in[v];
             if (inst.op == Op::end || inst.op == Op::else_) sure_from = region = outer(region);
+            if (rare != 0 && !holds(rare, v)) rare = 0;
+            if (rare == 0 && inst.op == Op::else_ && (in[inst.construct()].flags & flag::likely) != 0) rare = v;
             region_[v] = earliest_[v] = region;
             if (is_construct(inst.op) || inst.op == Op::else_) {
                 region = v;
                 if (inst.op != Op::loop && inst.op != Op::block) sure_from = v;
             } else if (has(inst.op, property::pure) || inst.op == Op::any || is_steady_read(inst)) {
-                Value earliest = is_steady_read(inst) && !cannot_fault(inst) ? sure_from : 0;
+                Value earliest = is_steady_read(inst) && !cannot_fault(inst) ? sure_from : rare;
                 for (const Value operand : in.operands(v)) earliest = std::max(earliest, earliest_[operand]);
                 earliest_[v] = earliest;
                 anchor_[v] = v;

@@ -1,8 +1,11 @@
 // Where memories are, their bounds checks, and accesses that are uniform, contiguous or gathers.
 #include "spmd/accesses.h"
 
+#include <algorithm>
 #include <bit>
+
 #include <cstddef>
+#include <utility>
 
 #include "ir/error.h"
 #include "spmd/frame.h"
@@ -12,15 +15,16 @@ namespace {
 
 constexpr int64_t largest_displacement = int64_t{1} << 29;
 
-bool is_hardware_scale(uint32_t scale) { return scale <= 8 && std::has_single_bit(scale); }
+uint32_t hardware_scale(uint32_t scale) { return std::min(scale & (0 - scale), 8U); }
 unsigned halves(Type type) { return bit_width(type) == 64 ? 2 : 1; }
 
 }  // namespace
 
-AccessBuilder::AccessBuilder(PartBuilder& parts, const Program& source, bool thorough)
+AccessBuilder::AccessBuilder(PartBuilder& parts, const Program& source, const Gang& gang)
     : parts_(parts),
       b(parts.b),
-      thorough_(thorough),
+      thorough_(gang.thorough),
+      guesses_(gang.guesses),
       constant_bytes_(frame::constant_bytes(source)),
       arguments_(b.add_memory({.space = Space::constants})),
       scratch_(b.add_memory({.space = Space::shared})),
@@ -81,7 +85,7 @@ AccessBuilder::Place AccessBuilder::origin(MemoryId id) {
 
 // The place of index root + addend. It is right if that index, or one a little above it, is in bounds: the root is
 // then the index less a small constant, which cannot have wrapped.
-AccessBuilder::Place AccessBuilder::place_of(const Inst& inst, Value root, uint32_t addend) {
+AccessBuilder::Place AccessBuilder::place_of(const Inst& inst, Value root, uint32_t addend, Op extend) {
     if (b.memory(inst.memory).space == Space::raw) {
         const Value address = b.op_imm(Op::add, b.op_imm(Op::mul, root, inst.scale()), inst.offset());
         return {.memory = inst.memory, .base = address};
@@ -96,10 +100,28 @@ AccessBuilder::Place AccessBuilder::place_of(const Inst& inst, Value root, uint3
     if (far) place.base = b.op_imm(Op::add, place.base, inst.offset());
     place.displacement += bytes + (far ? 0 : inst.offset());
     if (root == 0) return place;
-    place.index = b.convert(Op::sext, Type::i64, root);
-    place.scale = std::min(inst.scale() & (0 - inst.scale()), 8U);
+    place.index = b.convert(extend, Type::i64, root);
+    place.scale = hardware_scale(inst.scale());
     place.index = b.op_imm(Op::mul, place.index, inst.scale() / place.scale);
     return place;
+}
+
+// Its index is a vector.
+AccessBuilder::Place AccessBuilder::vector_place(const Inst& inst, const Part& index) {
+    Place place = place_of(inst, 0, 0);
+    place.scale = hardware_scale(inst.scale());
+    place.index =
+        parts_.vector(parts_.apply(Op::mul, Type::i32, index, {.offset = inst.scale() / place.scale}), Type::i32);
+    return place;
+}
+
+bool AccessBuilder::are_in_bounds(std::span<const Access> accesses) const {
+    return std::ranges::none_of(accesses, [&](const Access& access) { return needs_check(access); });
+}
+
+// 1 for each lane that may be on.
+Lanes AccessBuilder::known_lanes(const Part& mask) const {
+    return parts_.constants_of(mask.value == 0 ? mask : Part{.offset = 1});
 }
 
 bool AccessBuilder::needs_check(const Access& access) const {
@@ -148,7 +170,10 @@ AccessBuilder::Place AccessBuilder::safe_place(const Access& access, size_t othe
     if (b.program().is_true(allowed)) return place;
     Value address = place.base;
     if (place.index != 0) address = b.op(Op::add, address, b.op_imm(Op::mul, place.index, place.scale));
-    const Value harmless = b.op_imm(Op::add, pointer(1), otherwise - place.displacement);
+    // What a load gives under a false mask does not matter, so its neighbours can share its address.
+    const bool anywhere = access.inst.op == Op::load && !needs_check(access);
+    const int64_t lead = anywhere ? place.displacement & -int64_t{sizeof(frame::Scratch::lanes)} : place.displacement;
+    const Value harmless = b.op_imm(Op::add, pointer(1), otherwise - lead);
     return {.memory = place.memory, .base = b.select(allowed, address, harmless), .displacement = place.displacement};
 }
 
@@ -162,7 +187,8 @@ bool AccessBuilder::is_contiguous(const Access& access) const {
 }
 
 bool AccessBuilder::is_strided(const Access& access) const {
-    return thorough_ && access.inst.bytes >= 4 && access.index.pattern != 0 && !is_contiguous(access);
+    return thorough_ && access.inst.bytes >= 4 && space(access) != Space::raw && !parts_.is_uniform(access.index) &&
+           !is_contiguous(access);
 }
 
 Value AccessBuilder::register_mask(const Part& mask, Type type, unsigned half) {
@@ -176,7 +202,10 @@ void AccessBuilder::write_masked(const Place& place, unsigned bytes, Value mask,
         return;
     }
     // One thread owns shared memory, so it may write back what it does not change.
-    b.begin_if(b[mask].op == Op::lanes ? b.boolean(true) : b.op(Op::any, mask));
+    const bool is_inside = place.index == 0 && place.base == pointer(1) &&
+                           place.displacement >= offsets_[place.memory] &&
+                           place.displacement < offsets_[place.memory] + b.memory(place.memory).size;
+    b.begin_if(is_inside || b[mask].op == Op::lanes ? b.boolean(true) : b.op(Op::any, mask));
     const Value old = machine_access(Op::read, b.type(value), bytes, place, 0, 0);
     machine_access(Op::write, Type::none, bytes, place, 0, b.select(mask, value, old));
     b.end();
@@ -184,7 +213,7 @@ void AccessBuilder::write_masked(const Place& place, unsigned bytes, Value mask,
 
 // A branch between two ways to do the same accesses.
 std::vector<Part> AccessBuilder::choose(Value condition, std::span<const Access> accesses, const Emitter& fast,
-                                        const Emitter& slow) {
+                                        const Emitter& slow, uint8_t flags) {
     if (b.program().is_constant(condition)) return b.program().is_true(condition) ? fast() : slow();
     const auto flatten = [&](const std::vector<Part>& results) {
         std::vector<Value> values;
@@ -194,7 +223,7 @@ std::vector<Part> AccessBuilder::choose(Value condition, std::span<const Access>
         }
         return values;
     };
-    b.begin_if(condition);
+    b.begin_if(condition, flags);
     b.begin_else(flatten(fast()));
     const Values values = b.end(flatten(slow()));
     std::vector<Part> results(accesses.size());
@@ -203,6 +232,16 @@ std::vector<Part> AccessBuilder::choose(Value condition, std::span<const Access>
         if (halves(accesses[i].type) == 2) results[i].upper = values[taken++];
     }
     return results;
+}
+
+std::vector<Part> AccessBuilder::choose_likely(Value condition, std::span<const Access> accesses, const Emitter& fast) {
+    const Emitter compactly = [&] {
+        const bool thorough = std::exchange(thorough_, false);
+        std::vector<Part> results = move_singly(accesses);
+        thorough_ = thorough;
+        return results;
+    };
+    return choose(condition, accesses, fast, compactly, flag::likely);
 }
 
 Part AccessBuilder::move_contiguous(const Access& access, const Part& mask) {
@@ -235,10 +274,8 @@ Part AccessBuilder::contiguous(const Access& access) {
 Part AccessBuilder::gather(const Access& access) {
     const Inst& inst = access.inst;
     const Part mask = checked_mask(access);
-    Place place = place_of(inst, 0, 0);
-    place.scale = is_hardware_scale(inst.scale()) ? inst.scale() : 1;
-    const Value indices = parts_.vector(
-        parts_.apply(Op::mul, Type::i32, access.index, {.offset = inst.scale() / place.scale}), Type::i32);
+    Place place = vector_place(inst, access.index);
+    const Value indices = place.index;
     std::array<Value, 2> loaded{};
     for (unsigned half = 0; half < halves(access.type); ++half) {
         place.index =
@@ -273,8 +310,21 @@ void AccessBuilder::store_one(const Access& access) {
     }
 }
 
-std::vector<Part> AccessBuilder::load(std::span<const Access> accesses) { return move_neighbours(accesses); }
+std::vector<Part> AccessBuilder::move_singly(std::span<const Access> accesses) {
+    std::vector<Part> results(accesses.size());
+    for (size_t i = 0; i < accesses.size(); ++i) {
+        if (accesses[i].inst.op == Op::load) {
+            results[i] = load_one(accesses[i]);
+        } else {
+            store_one(accesses[i]);
+        }
+    }
+    return results;
+}
 
-void AccessBuilder::store(std::span<const Access> accesses) { move_neighbours(accesses); }
+std::vector<Part> AccessBuilder::move(std::span<const Access> accesses) {
+    if (!is_strided(accesses[0])) return move_singly(accesses);
+    return parts_.is_varying(accesses[0].index) ? move_anywhere(accesses) : move_strided(accesses);
+}
 
 }  // namespace heddle

@@ -13,18 +13,18 @@ struct Access {
     Inst inst;
     Type type = Type::none;  // of what it loads or stores
     Part index, mask, value, expected;
+    int32_t addend = 0;  // by which its index is above that of the first of its neighbours
 };
 
-// Picks the cheapest form that the index's shape allows: a scalar access, one vector, vectors and shuffles, a gather,
-// or a scalar access for each lane.
+// Picks the cheapest form that the index's shape allows: a scalar access, one vector, vectors and shuffles, a row of
+// words for each lane, a gather, or a scalar access for each lane.
 class AccessBuilder {
 public:
     // Lays out the memories that `source` uses.
-    AccessBuilder(PartBuilder& parts, const Program& source, bool thorough);
+    AccessBuilder(PartBuilder& parts, const Program& source, const Gang& gang);
 
-    // These take neighbouring accesses with one mask, whose indices differ by constants.
-    std::vector<Part> load(std::span<const Access> accesses);
-    void store(std::span<const Access> accesses);
+    // This takes neighbouring loads or stores with one mask, whose indices differ by constants.
+    std::vector<Part> move(std::span<const Access> accesses);
     // This takes one access for each register of the gang.
     std::vector<Part> atomic(std::span<const Access> accesses, bool result_is_used);
     Part scalar_atomic(const Access& access);
@@ -36,6 +36,7 @@ public:
     Value box_bound(uint32_t offset);
     Value size_of(MemoryId memory);
 
+    bool could_guess() const { return could_guess_; }
     uint32_t scratch_bytes() const { return scratch_bytes_; }
     std::vector<uint8_t> take_tables() { return std::move(tables_); }
 
@@ -50,16 +51,20 @@ private:
         Place operator+(int64_t bytes) const { return {memory, base, index, scale, displacement + bytes}; }
     };
     struct Windows;
+    struct Rows;
     using LaneBody = std::function<Value(const Place& place, Value value, Value expected)>;
     using Emitter = std::function<std::vector<Part>()>;
 
     // accesses.cpp
     Space space(const Access& access) const { return b.memory(access.inst.memory).space; }
     bool needs_check(const Access& access) const;
+    bool are_in_bounds(std::span<const Access> accesses) const;
+    Lanes known_lanes(const Part& mask) const;
     Value pointer(unsigned which);
     Place scratch(size_t offset);
     Place origin(MemoryId memory);
-    Place place_of(const Inst& inst, Value root, uint32_t addend);
+    Place place_of(const Inst& inst, Value root, uint32_t addend, Op extend = Op::sext);
+    Place vector_place(const Inst& inst, const Part& index);
     Value index_limit(const Inst& inst, uint64_t reach);
     Part checked_mask(const Access& access);
     Value machine_access(Op op, Type type, unsigned bytes, const Place& place, Value third, Value value,
@@ -69,20 +74,41 @@ private:
     Value register_mask(const Part& mask, Type type, unsigned half);
     void write_masked(const Place& place, unsigned bytes, Value mask, Value value);
     std::vector<Part> choose(Value condition, std::span<const Access> accesses, const Emitter& fast,
-                             const Emitter& slow);
+                             const Emitter& slow, uint8_t flags = 0);
+    std::vector<Part> choose_likely(Value condition, std::span<const Access> accesses, const Emitter& fast);
     Part move_contiguous(const Access& access, const Part& mask);
     Part contiguous(const Access& access);
     Part gather(const Access& access);
     Part load_one(const Access& access);
     void store_one(const Access& access);
+    std::vector<Part> move_singly(std::span<const Access> accesses);
 
     // accesses_strided.cpp
     bool plan_windows(std::span<const Access> accesses, Windows& windows) const;
     std::vector<Part> load_windows(std::span<const Access> accesses, const Windows& windows);
     void store_windows(std::span<const Access> accesses, const Windows& windows);
-    std::vector<Part> move_neighbours(std::span<const Access> accesses);
+    std::vector<Part> move_strided(std::span<const Access> accesses);
+
+    // accesses_rows.cpp
+    std::vector<Place> lane_places(const Inst& inst, const Part& index);
+    Value read_lanes(std::span<const Place> places, int64_t offset);
+
+    std::vector<Part> load_rows(std::span<const Access> accesses, const Rows& rows, const Part& index);
+    void write_words(const Place& place, Value words, int64_t count);
+    void store_rows(std::span<const Access> accesses, const Rows& rows, const Part& index);
+    Value fill_lanes(const Access& access, int64_t reach, Part& index);
+    bool suits_rows(std::span<const Access> accesses) const;
+    std::vector<Part> move_rows(std::span<const Access> accesses);
+
+    // accesses_guessed.cpp
+    Value leading_index(const Access& access, uint32_t step);
+    Value holds_where_on(const Access& access, const Part& condition);
+    std::vector<Part> guess_close(const Access& access, const Emitter& otherwise);
+    std::vector<Part> guess_step(std::span<const Access> accesses, uint32_t step, const Emitter& otherwise);
+    std::vector<Part> move_anywhere(std::span<const Access> accesses);
 
     // accesses_by_lane.cpp
+    Access unmasked(Access access);
     Part by_lane(const Access& access, const LaneBody& body);
     Part move_by_lane(const Access& access);
     Value update(const Access& access, const Place& place, Value value, Value expected, bool locked);
@@ -91,7 +117,9 @@ private:
 
     PartBuilder& parts_;
     Builder& b;
-    const bool thorough_;
+    bool thorough_;  // false in code that hardly ever runs
+    const bool guesses_;
+    bool could_guess_ = false;
     const uint32_t constant_bytes_;
     MemoryId arguments_, scratch_;
     std::vector<uint32_t> offsets_;  // of each memory in the scratch area or the tables

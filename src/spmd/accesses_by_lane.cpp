@@ -8,6 +8,20 @@
 
 namespace heddle {
 
+// Sends the lanes that must not write to the room past the end of a shared array, which saves branching on each.
+Access AccessBuilder::unmasked(Access access) {
+    const Inst inst = access.inst;
+    const uint32_t size = b.memory(inst.memory).size;
+    const bool has_room =
+        space(access) == Space::shared && inst.scale() <= frame::alignment / 2 && inst.offset() <= size;
+    if (!thorough_ || !has_room || inst.type != Type::none || !parts_.is_varying(access.index)) return access;
+    const uint32_t past_end = (size - inst.offset() + inst.scale() - 1) / inst.scale();
+    access.index = parts_.select(Type::i32, checked_mask(access), access.index, {.offset = past_end});
+    access.mask = {.offset = 1};
+    access.inst.flags |= flag::in_bounds;
+    return access;
+}
+
 // Runs `body` for each lane that is on and in bounds, lowest first. Other lanes give zero.
 Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
     const unsigned width = parts_.width;
@@ -42,7 +56,7 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
         const bool known = b.program().is_constant(lane) && types[0] == Type::i32 && !parts_.is_varying(access.index);
         const Place place =
             known ? place_of(access.inst, access.index.value, parts_.constants_of(access.index)[b[lane].imm])
-                  : place_of(access.inst, operand(0, lane), 0);
+                  : place_of(access.inst, operand(0, lane), 0, Op::zext);
         const Value value = operand(1, lane);
         const Value result = body(place, value, operand(2, lane));
         if (gives) machine_access(Op::write, Type::none, byte_width(access.type), cell(3, lane), 0, result);
@@ -71,7 +85,7 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
 
 Part AccessBuilder::move_by_lane(const Access& access) {
     const Inst& inst = access.inst;
-    return by_lane(access, [&](const Place& place, Value value, Value /*expected*/) {
+    return by_lane(unmasked(access), [&](const Place& place, Value value, Value /*expected*/) {
         if (inst.op == Op::load)
             return machine_access(Op::read, access.type, inst.bytes, place, 0, 0, inst.flags & flag::volatile_);
         return machine_access(Op::write, Type::none, inst.bytes, place, 0, value);
@@ -170,7 +184,7 @@ std::vector<Part> AccessBuilder::atomic(std::span<const Access> accesses, bool r
     std::vector<Part> results;
     for (Access access : accesses) {
         if (!result_is_used) access.inst.type = Type::none;
-        results.push_back(by_lane(access, [&](const Place& place, Value value, Value expected) {
+        results.push_back(by_lane(unmasked(access), [&](const Place& place, Value value, Value expected) {
             return update(access, place, value, expected, space(access) != Space::shared);
         }));
     }

@@ -25,7 +25,7 @@ struct AccessBuilder::Windows {
 bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& windows) const {
     const unsigned width = parts_.width;
     const Access& leader = accesses[0];
-    const Lanes on = parts_.constants_of(leader.mask.value == 0 ? leader.mask : Part{.offset = 1});
+    const Lanes on = known_lanes(leader.mask);
     int64_t least = INT64_MAX;
     std::vector<int64_t> bytes;
     for (const Access& access : accesses) {
@@ -56,7 +56,12 @@ bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& wind
     windows.vectors.resize(bytes.size() / width);
     for (size_t i = 0; i < bytes.size(); ++i)
         windows.vectors[i / width][i % width] = bytes[i] == INT64_MAX ? -1 : (bytes[i] - first) / 4;
-    return 2 * windows.starts.size() <= sorted.size() + 1;
+    if (2 * windows.starts.size() > sorted.size() + 1) return false;
+    if (parts_.machine.mask_registers != 0 || !suits_rows(accesses)) return true;
+    // Without them, shuffles across quads are dear, and so are stores that leave gaps.
+    const auto words = static_cast<size_t>(sorted.size() - std::ranges::unique(sorted).size());
+    const bool has_gaps = leader.inst.op == Op::store && words < windows.starts.size() * width;
+    return windows.starts.size() < 4 && (!has_gaps || parts_.b.memory(leader.inst.memory).space == Space::shared);
 }
 
 std::vector<Part> AccessBuilder::load_windows(std::span<const Access> accesses, const Windows& planned) {
@@ -114,21 +119,14 @@ void AccessBuilder::store_windows(std::span<const Access> accesses, const Window
     }
 }
 
-std::vector<Part> AccessBuilder::move_neighbours(std::span<const Access> accesses) {
+std::vector<Part> AccessBuilder::move_strided(std::span<const Access> accesses) {
     const Access& leader = accesses[0];
     const bool loads = leader.inst.op == Op::load;
-    const Emitter one_by_one = [&] {
-        std::vector<Part> results(accesses.size());
-        for (size_t i = 0; i < accesses.size(); ++i)
-            loads ? void(results[i] = load_one(accesses[i])) : store_one(accesses[i]);
-        return results;
-    };
     Windows windows;
-    if (!is_strided(leader) || !plan_windows(accesses, windows)) return one_by_one();
+    if (!plan_windows(accesses, windows)) return suits_rows(accesses) ? move_rows(accesses) : move_singly(accesses);
     const bool known_mask = leader.mask.value == 0;
     Value allowed = loads || known_mask ? b.boolean(true) : parts_.all(leader.mask);
-    const bool proved = std::ranges::none_of(accesses, [&](const Access& access) { return needs_check(access); });
-    if (!proved || (loads && !known_mask)) {
+    if (!are_in_bounds(accesses) || (loads && !known_mask)) {
         const Value least = parts_.scalar({.value = leader.index.value, .offset = windows.least_addend}, Type::i32);
         allowed = b.op(Op::and_, allowed,
                        b.op(Op::ult, least, index_limit(leader.inst, windows.first_byte + (4 * windows.words))));
@@ -138,7 +136,7 @@ std::vector<Part> AccessBuilder::move_neighbours(std::span<const Access> accesse
         store_windows(accesses, windows);
         return std::vector<Part>();
     };
-    return choose(allowed, accesses, together, one_by_one);
+    return choose_likely(allowed, accesses, together);
 }
 
 }  // namespace heddle

@@ -25,6 +25,9 @@ struct Gang {
     bool always_full = false;   // every lane has a work-item
     bool thorough = false;      // worth larger, faster code
     bool scalar = false;        // of a function: one work-item that runs once, so nothing varies
+    bool guesses = false;       // it tests whether indices that could be anything are equal or close
+    bool per_region = false;    // each stretch between barriers takes as many of the registers as suit it
+    unsigned axes = 7;          // a bit for each axis along which its work-items' ids may differ
 
     unsigned register_count() const { return registers[0] * registers[1] * registers[2]; }
     unsigned width() const { return register_count() * lanes[0] * lanes[1] * lanes[2]; }
@@ -56,6 +59,9 @@ struct GangRequest {
 
 // Weighs memory strides, sharing between rows and columns, latency and register pressure.
 Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& request);
+
+// For Gang::axes.
+unsigned varying_axes(const Program& p, const Gang& gang);
 
 // The same for one `each` of a kernel with barriers, which fills `filled` registers in all.
 unsigned choose_registers(const Program& p, Value each, const Machine& machine, unsigned filled);

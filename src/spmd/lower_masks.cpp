@@ -4,6 +4,8 @@
 // the mask. Control then goes to the nearest place where other lanes may be waiting, which is the end of the
 // innermost masked construct, or of the arm of a varying `if`. A loop's parameters need no selects: what they hold in
 // a lane that has left is never used.
+#include <algorithm>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -17,21 +19,25 @@ namespace {
 
 // Code that costs less than this runs even when no lane needs it.
 constexpr uint32_t worth_skipping = 10;
+// A loop with more results keeps them in memory, and writes them only when a lane leaves.
+constexpr uint32_t most_selected_results = 4;
 
 class MaskLowering final : public Rewriter {
 public:
-    MaskLowering(const Program& source, const Uniformity& uniformity, bool always_full)
+    MaskLowering(const Program& source, const Uniformity& uniformity, const Gang& gang)
         : Rewriter(source),
           uniformity_(uniformity),
           costs_(running_costs(source)),
-          mask_(always_full ? b.boolean(true) : b.append({.op = Op::is_item, .type = Type::b1})) {}
+          gang_width_(gang.width()),
+          mask_(gang.always_full ? b.boolean(true) : b.append({.op = Op::is_item, .type = Type::b1})) {}
 
 private:
     struct Meeting {
         Value construct = 0;
         Value entry_mask = 0;
-        Value arrived = 0;  // a variable, if the construct leaks
-        std::vector<Value> results{};
+        Value arrived = 0;                             // a variable, if the construct leaks
+        std::vector<Value> results{};                  // variables
+        std::vector<std::optional<MemoryId>> cells{};  // for the results that are in memory
         Value arm = 0;  // of a varying `if`: the first instruction of the arm being lowered
     };
 
@@ -75,8 +81,8 @@ private:
         Inst inst = mapped(v);
         if (inst.op != Op::load || uniformity_.varies(v) || in.memories[inst.memory].space == Space::raw) {
             inst.args[1] = b.op(Op::and_, inst.args[1], mask_);
-        } else if (!b.program().is_true(mask_)) {
-            inst.flags &= ~flag::in_bounds;  // it now runs for lanes that the proof left out
+        } else if (may_be_empty_) {
+            inst.flags &= ~flag::in_bounds;  // the proof holds only if some lane gets here
         }
         map[v] = b.append(inst);
     }
@@ -106,6 +112,34 @@ private:
         if (carries_mask(to)) mask_ = values[0];
     }
 
+    Address cell(MemoryId memory, Type type) {
+        return {.memory = memory, .index = b.id(Op::gang_lane), .scale = byte_width(type)};
+    }
+
+    void write_cells(const Meeting& meeting, Value jump) {
+        b.begin_if(may_be_empty_ ? b.op(Op::any, mask_) : b.boolean(true));
+        for (size_t i = 0; i < meeting.cells.size(); ++i) {
+            if (!meeting.cells[i]) continue;
+            const Value value = map[in.operands(jump)[i]];
+            const Address at = cell(*meeting.cells[i], b.type(value));
+            b.append({.op = Op::store,
+                      .flags = flag::in_bounds,
+                      .bytes = static_cast<uint8_t>(at.scale),
+                      .memory = at.memory,
+                      .args = {at.index, mask_, value},
+                      .imm = Inst::pair(0, at.scale)});
+        }
+        b.end();
+    }
+
+    // A cell belongs to a lane, so it cannot hold a value across a barrier.
+    bool keeps_results_in_memory(Value v) const {
+        const auto results = std::count(live.begin() + in[v].end() + 1, live.begin() + in.next(v), 1);
+        return in[v].op == Op::loop && results > most_selected_results &&
+               b.program().memories.size() + results < limits::memories / 2 &&
+               std::none_of(&in[v], &in[in[v].end()], [](const Inst& inst) { return inst.op == Op::barrier; });
+    }
+
     void park(Value jump) {
         const Value target = in[jump].construct();
         const Meeting* meeting = &meetings_.back();
@@ -117,6 +151,7 @@ private:
             const Value var = meeting->results[i];
             if (var != 0) b.set(var, b.select(writers, map[in.operands(jump)[i]], b.get(var)));
         }
+        if (!meeting->cells.empty()) write_cells(*meeting, jump);
         if (meeting->arrived != 0) b.set(meeting->arrived, b.op(Op::or_, b.get(meeting->arrived), mask_));
         skip_ahead();
     }
@@ -145,8 +180,15 @@ private:
         const bool may_be_empty = may_be_empty_, leaks = uniformity_.leaks(v);
         Meeting opened{.construct = v, .entry_mask = mask_, .arrived = leaks ? b.var(b.boolean(false)) : 0};
         // The results come from the variables, so the copy of the construct has none.
+        if (keeps_results_in_memory(v)) opened.cells.resize(last_phi - first_phi);
         for (Value phi = first_phi; phi < last_phi; ++phi) {
-            opened.results.push_back(std::exchange(live[phi], 0) != 0 ? b.var(b.undef(in[phi].type)) : 0);
+            const Type type = in[phi].type;
+            const bool is_used = std::exchange(live[phi], 0) != 0,
+                       in_memory = !opened.cells.empty() && type != Type::b1;
+            opened.results.push_back(is_used && !in_memory ? b.var(b.undef(type)) : 0);
+            if (is_used && in_memory)
+                opened.cells[phi - first_phi] =
+                    b.add_memory({.space = Space::shared, .size = byte_width(type) * gang_width_});
         }
         meetings_.push_back(std::move(opened));
         if (in[v].op == Op::if_ && uniformity_.varies(in[v].args[0])) {
@@ -158,6 +200,8 @@ private:
         meetings_.pop_back();
         for (Value phi = first_phi; phi < last_phi; ++phi) {
             if (const Value var = meeting.results[phi - first_phi]) map[phi] = b.get(var);
+            if (!meeting.cells.empty() && meeting.cells[phi - first_phi])
+                map[phi] = b.load(in[phi].type, cell(*meeting.cells[phi - first_phi], in[phi].type), flag::in_bounds);
         }
         mask_ = leaks ? b.get(meeting.arrived) : meeting.entry_mask;
         may_be_empty_ = may_be_empty || leaks;
@@ -166,6 +210,7 @@ private:
 
     const Uniformity& uniformity_;
     const std::vector<uint32_t> costs_;
+    const unsigned gang_width_;
     Value mask_;
     bool may_be_empty_ = false;
     Value region_end_ = 0;
@@ -175,10 +220,10 @@ private:
 
 }  // namespace
 
-void lower_masks(Program& p, bool always_full) {
-    const Uniformity uniformity(p);
-    if (always_full && !uniformity.diverges()) return;
-    p = MaskLowering(p, uniformity, always_full).run();
+void lower_masks(Program& p, const Gang& gang) {
+    const Uniformity uniformity(p, gang.axes);
+    if (gang.always_full && !uniformity.diverges()) return;
+    p = MaskLowering(p, uniformity, gang).run();
     build_ssa(p);
 }
 

@@ -12,6 +12,20 @@ constexpr Value lookahead = 512;
 constexpr size_t most_neighbours = 32;
 constexpr int64_t farthest = 256;  // bytes
 
+// Whether control always arrives at the construct's end, and nothing in it can tell that `access` has moved.
+bool can_pass(const Program& p, Value construct, const Inst& access) {
+    if (p[construct].op == Op::each || p[construct].end() > construct + lookahead || p.last_break(construct) == 0)
+        return false;
+    for (Value v = construct; v < p[construct].end(); ++v) {
+        const Inst& inst = p[v];
+        const bool conflicts = is_access(inst.op) && may_alias(p, inst.memory, access.memory) &&
+                               (inst.op != Op::load || access.op != Op::load);
+        const bool escapes = inst.op == Op::break_ && inst.construct() < construct;
+        if (conflicts || escapes || inst.op == Op::fence || is_atomic(inst.op)) return false;
+    }
+    return true;
+}
+
 }  // namespace
 
 std::vector<Value> find_neighbours(const Program& p, Value first) {
@@ -28,6 +42,10 @@ std::vector<Value> find_neighbours(const Program& p, Value first) {
     std::vector<Value> found{first}, passed_stores;
     for (Value v = first + 1; v < std::min(p.size(), first + lookahead) && found.size() < most_neighbours; ++v) {
         const Inst& inst = p[v];
+        if (is_construct(inst.op) && can_pass(p, v, leader)) {
+            v = p.next(v) - 1;
+            continue;
+        }
         if (info(inst.op).imm == Imm::structure || inst.op == Op::fence || is_atomic(inst.op)) break;
         if (!is_access(inst.op) || !may_alias(p, inst.memory, leader.memory)) continue;
         const bool related = inst.memory == leader.memory && inst.scale() == leader.scale() &&

@@ -17,20 +17,21 @@ void split_inductions(Program& p);
 void lower_private(Program& p, uint32_t copies);
 
 // Leaves only uniform branches. Where lanes part ways, accesses get masks and results become selects.
-void lower_masks(Program& p, bool always_full);
+void lower_masks(Program& p, const Gang& gang);
 
 // Leaves control flow that the whole group shares, around `each` constructs that hold the work between barriers.
 // Values that cross from one to another are recomputed or saved.
-void split_at_barriers(Program& p, uint32_t padded_items);
+void split_at_barriers(Program& p, const Gang& gang, uint32_t padded_items);
 
 struct Widened {
     Program program;
     std::vector<uint8_t> tables;  // the program holds this buffer's address
     uint32_t scratch_bytes = 0;
     unsigned widest_gang = 0;
+    bool could_guess = false;  // Gang::guesses makes a difference
 };
 
 // Makes the function of frame.h: loops over a box, around vector code for a gang.
-Widened widen(const Program& p, const Machine& machine, const Gang& gang, bool choose_per_region);
+Widened widen(const Program& p, const Machine& machine, const Gang& gang);
 
 }  // namespace heddle

@@ -43,22 +43,22 @@ std::vector<bool> find_skeleton(const Program& p, const std::vector<Value>& pare
 }
 
 // Outside the skeleton, `any` may differ from gang to gang.
-Uniformity find_group_uniformity(const Program& p, const std::vector<bool>& skeleton) {
+Uniformity find_group_uniformity(const Program& p, unsigned axes, const std::vector<bool>& skeleton) {
     std::vector<Value> votes;
     for (Value v = 1; v < p.size(); ++v) {
         if (p[v].op == Op::any && !skeleton[v]) votes.push_back(v);
     }
-    return Uniformity(p, votes);
+    return Uniformity(p, axes, votes);
 }
 
 class BarrierSplitter final : public Rewriter {
 public:
-    BarrierSplitter(const Program& source, uint32_t padded_items)
+    BarrierSplitter(const Program& source, unsigned axes, uint32_t padded_items)
         : Rewriter(source),
           padded_items_(padded_items),
           parents_(find_parents(source)),
           skeleton_(find_skeleton(source, parents_)),
-          uniformity_(find_group_uniformity(source, skeleton_)),
+          uniformity_(find_group_uniformity(source, axes, skeleton_)),
           notes_(source.size()) {
         number_segments();
         find_crossings();
@@ -284,8 +284,8 @@ private:
 
 }  // namespace
 
-void split_at_barriers(Program& p, uint32_t padded_items) {
-    if (p.uses(Op::barrier)) p = BarrierSplitter(p, padded_items).run();
+void split_at_barriers(Program& p, const Gang& gang, uint32_t padded_items) {
+    if (p.uses(Op::barrier)) p = BarrierSplitter(p, gang.axes, padded_items).run();
 }
 
 }  // namespace heddle

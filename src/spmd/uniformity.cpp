@@ -38,7 +38,7 @@ private:
 
 }  // namespace
 
-Uniformity::Uniformity(const Program& p, std::span<const Value> also_varying) : marks_(p.size()) {
+Uniformity::Uniformity(const Program& p, unsigned axes, std::span<const Value> also_varying) : marks_(p.size()) {
     const Dependents dependents(p);
     const std::vector<Value> parents = find_parents(p);
     std::vector<Value> work;
@@ -50,7 +50,8 @@ Uniformity::Uniformity(const Program& p, std::span<const Value> also_varying) : 
     for (const Value v : also_varying) mark(v);
     for (Value v = 1; v < p.size(); ++v) {
         const bool reads_private = p[v].op == Op::load && p.memories[p[v].memory].space == Space::private_;
-        if (has(p[v].op, property::varying) || reads_private) mark(v);
+        const bool is_level = (p[v].op == Op::global_id || p[v].op == Op::local_id) && (axes >> p[v].imm & 1) == 0;
+        if ((has(p[v].op, property::varying) && !is_level) || reads_private) mark(v);
     }
     while (!work.empty()) {
         const Value v = work.back();

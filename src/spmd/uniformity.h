@@ -9,10 +9,10 @@ namespace heddle {
 
 class Uniformity {
 public:
-    // Needs a program without variables. The values in `also_varying` count as varying too.
-    explicit Uniformity(const Program& p, std::span<const Value> also_varying = {});
     // Of a scalar function with so many instructions: nothing varies.
     explicit Uniformity(Value size) : marks_(size) {}
+    // Needs a program without variables. Ids vary along `axes`, as in Gang, and so do the values in `also_varying`.
+    explicit Uniformity(const Program& p, unsigned axes = 7, std::span<const Value> also_varying = {});
 
     bool varies(Value v) const { return (marks_[v] & varying) != 0; }
     // Lanes may arrive at the end of the construct at different times.

@@ -21,13 +21,12 @@ constexpr uint32_t unrolled_size = 320;
 
 class Widener final : public Rewriter {
 public:
-    Widener(const Program& source, const Machine& machine, const Gang& gang, bool choose_per_region)
+    Widener(const Program& source, const Machine& machine, const Gang& gang)
         : Rewriter(source),
           gang_(gang),
-          choose_per_region_(choose_per_region),
-          uniformity_(gang.scalar ? Uniformity(source.size()) : Uniformity(source)),
+          uniformity_(gang.scalar ? Uniformity(source.size()) : Uniformity(source, gang.axes)),
           parts_(b, machine),
-          accesses_(parts_, source, gang.thorough),
+          accesses_(parts_, source, gang),
           first_part_(source.size()),
           grouped_(source.size()),
           used_(source.size()) {
@@ -49,7 +48,8 @@ public:
         return {.program = b.finish(),
                 .tables = accesses_.take_tables(),
                 .scratch_bytes = accesses_.scratch_bytes(),
-                .widest_gang = widest_ * parts_.width};
+                .widest_gang = widest_ * parts_.width,
+                .could_guess = accesses_.could_guess()};
     }
 
 private:
@@ -136,7 +136,8 @@ private:
         const bool known = b.program().is_constant(busy);
         const uint32_t filled = padded(known ? b[busy].low() : in.group_items(), in, parts_.machine) / parts_.width;
         unsigned registers = gang_.register_count();
-        if (each != 0 && choose_per_region_) registers = choose_registers(in, each, parts_.machine, filled);
+        if (each != 0 && gang_.per_region)
+            registers = std::min(registers, choose_registers(in, each, parts_.machine, filled));
         registers = std::max(registers, subgroup_registers(in, parts_.machine));
         while (filled % registers != 0) registers /= 2;
         const uint32_t lanes = registers * parts_.width, size = (each != 0 ? in[each].end() : in.size()) - each;
@@ -189,6 +190,7 @@ private:
 
     Part local_id(unsigned axis, unsigned r) {
         const uint32_t size = in.group_size[axis];
+        if (size == 1) return {};
         const Part whole = local_quotient(axis, r), carried = local_quotient(axis + 1, r);
         if (carried == Part{}) return whole;
         return std::has_single_bit(size) ? apply(Op::and_, whole, size - 1)
@@ -272,15 +274,12 @@ private:
         for (const Value member : members) {
             Access& added = group.emplace_back(access(member, r));
             if (member == members[0]) continue;
-            added.index = apply(Op::add, group[0].index,
-                                static_cast<uint32_t>(split_offset(in, in[member].args[0]).addend - leading.addend));
-        }
-        if (group[0].inst.op == Op::store) {
-            if (!PartBuilder::is_false(group[0].mask)) accesses_.store(group);
-            return;
+            added.addend = static_cast<int32_t>(split_offset(in, in[member].args[0]).addend - leading.addend);
+            added.index = apply(Op::add, group[0].index, added.addend);
         }
         std::vector<Part> results;
-        if (!PartBuilder::is_false(group[0].mask)) results = accesses_.load(group);
+        if (!PartBuilder::is_false(group[0].mask)) results = accesses_.move(group);
+        if (group[0].inst.op == Op::store) return;
         for (size_t i = 0; i < members.size(); ++i)
             part(members[i], r) = results.empty() ? parts_.of(b.constant(group[i].type, 0)) : results[i];
     }
@@ -357,7 +356,7 @@ private:
     }
 
     const Gang gang_;
-    const bool choose_per_region_;
+
     const Uniformity uniformity_;
     PartBuilder parts_;
     AccessBuilder accesses_;
@@ -374,8 +373,8 @@ private:
 
 }  // namespace
 
-Widened widen(const Program& p, const Machine& machine, const Gang& gang, bool choose_per_region) {
-    return Widener(p, machine, gang, choose_per_region).run_whole();
+Widened widen(const Program& p, const Machine& machine, const Gang& gang) {
+    return Widener(p, machine, gang).run_whole();
 }
 
 }  // namespace heddle

@@ -350,6 +350,10 @@ private:
             return set_last_condition(i_->condition ^ (other_source() == slot::first ? 1 : 0));
         case M::load:
             return i_->bytes < 4 ? movzx(result, (i_->bytes == 1 ? byte : word)[place()]) : mov(result, ptr[place()]);
+        case M::add_to:
+            if (has(slot::first)) return add(ptr[place()], first);
+            return add((i_->bytes == 8 ? qword : dword)[place()], i_->immediate);
+        case M::prefetch: return prefetcht0(ptr[place()]);
         case M::store: return mov(ptr[place()], first.changeBit(8 * i_->bytes));
         default: {
             const Reg32e accumulator(Operand::RAX, bits());
@@ -368,6 +372,7 @@ private:
         case M::vload:
             if (!avx512_ && has(slot::mask)) return vmaskmovps(vec(slot::result), vec(slot::mask), ptr[place()]);
             return wide ? vmovupd(vector_result(), ptr[place()]) : vmovups(vector_result(), ptr[place()]);
+        case M::vload_quad: return vmovups(vec(slot::result, xmm), ptr[place()]);
         case M::vstore: return store_vector();
         case M::vstore_low:
             if (i_->bytes == 16) return vmovups(ptr[place()], vec(slot::first, xmm));

@@ -93,10 +93,11 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vperm2f128, vvmi, 3, full, full) \
     X(vinserti128, vvmi, 2, full, half)         X(vinserti64x4, vvmi, 2, full, half) \
     X(vextracti128, extract, 3, half, full)     X(vextracti64x4, extract, 3, half, full) \
+    X(vinserti32x4, vvmi, 2, full, xmm)         X(vextracti32x4, extract, 3, xmm, full) \
     X(vbroadcastss, vm, 3, full, xmm)           X(vbroadcastsd, vm, 3, full, xmm) \
     X(kandw, kkk, 1, full, full)                X(kandnw, kkk, 1, full, full) \
     X(korw, kkk, 1, full, full)                 X(kxorw, kkk, 1, full, full) \
-    X(kxnorw, kkk, 1, full, full)               X(kunpckbw, kkk, 2, full, full) \
+    X(kunpckbw, kkk, 2, full, full) \
     X(sub, rm, 1, full, full)                   X(and_, rm_commuting, 1, full, full) \
     X(or_, rm_commuting, 1, full, full)         X(xor_, rm_commuting, 1, full, full) \
     X(shl, rri, 1, full, full)                  X(shr, rri, 1, full, full) \
@@ -110,10 +111,12 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(set, special, 2, full, full) \
     X(cmov, special, 2, full, full)             /* second if it holds, else first */ \
     X(load, special, 5, full, full)             X(store, special, 1, full, full) \
+    X(add_to, special, 1, full, full)           X(prefetch, special, 1, full, full) \
     X(xadd, special, 20, full, full)            X(cmpxchg, special, 20, full, full) \
     X(call, special, 20, full, full)            /* the function in first, with second as its argument */ \
     X(vload, special, 7, full, full)            X(vstore, special, 1, full, full) \
-    X(vstore_low, special, 1, full, full)       /* the first `bytes` of a vector */ \
+    X(vload_quad, special, 7, full, full) \
+    X(vstore_low, special, 1, full, full)        /* the first `bytes` of a vector */ \
     X(vgather, special, 26, full, full) \
     X(fma, special, 4, full, full)              /* the variant holds Negation bits */ \
     X(vblendvps, special, 2, full, full)        X(vpternlogd, special, 1, full, full) \

@@ -83,6 +83,7 @@ Reg Selector::select_read(Value v) {
     M m = inst.op == Op::gather ? M::vgather
           : inst.bytes == 1     ? M::vpmovzxbd
           : inst.bytes == 2     ? M::vpmovzxwd
+          : inst.bytes == 16    ? M::vload_quad
                                 : M::vload;
     if (!is_vector(inst.type)) m = file == File::scalar ? M::load : inst.bytes == 4 ? M::vbroadcastss : M::vbroadcastsd;
     Instruction instruction = make(m);
@@ -103,13 +104,36 @@ Reg Selector::narrowed(Reg lanes, unsigned bytes) {
     return bytes == 2 ? words : vector(M::vpackuswb, words, words);
 }
 
+// A write of what was read from the same place, plus something.
+bool Selector::select_update(Value v) {
+    const Inst &inst = p[v], &sum = p[inst.args[3]];
+    if (sum.op != Op::add || is_vector(sum.type) || inst.bytes < 4 || !is_absorbed(inst.args[3])) return false;
+    for (unsigned side = 0; side < 2; ++side) {
+        const Value old = sum.args[side], addend = sum.args[1 - side];
+        const Inst& read = p[old];
+        const bool same_place = read.op == Op::read && read.bytes == inst.bytes && read.imm == inst.imm &&
+                                read.args[0] == inst.args[0] && read.args[1] == inst.args[1];
+        if (!same_place || !is_absorbed(old) || !is_current(old)) continue;
+        Instruction instruction =
+            make(M::add_to, immediate(addend) ? 0 : reg(addend), 0, immediate(addend).value_or(0));
+        instruction.bytes = inst.bytes;
+        set_address(instruction, v);
+        emit(instruction);
+        return true;
+    }
+    return false;
+}
+
 void Selector::select_write(Value v) {
+    if (select_update(v)) return;
     const Inst& inst = p[v];
-    const Type type = p[inst.args[3]].type;
-    Instruction instruction = make(is_vector(type)  ? M::vstore
-                                   : is_float(type) ? M::vstore_low
-                                                    : M::store,
-                                   reg(inst.args[3]));
+    const Inst& value = p[inst.args[3]];
+    const Type type = value.type;
+    const bool is_low = is_vector(type) ? inst.bytes == 16 : is_float(type);
+    Instruction instruction = make(is_low            ? M::vstore_low
+                                   : is_vector(type) ? M::vstore
+                                                     : M::store,
+                                   reg(is_low && value.op == Op::first_lane ? value.args[0] : inst.args[3]));
     instruction.bytes = inst.bytes;
     if (is_vector(type) && inst.bytes < 4 && !avx512_) {
         instruction = make(M::vstore_low, narrowed(reg(inst.args[3]), inst.bytes));
@@ -126,6 +150,12 @@ Reg Selector::select(Value v) {
     case Op::read:
     case Op::gather: return select_read(v);
     case Op::write: select_write(v); return 0;
+    case Op::prefetch: {
+        Instruction instruction = make(M::prefetch);
+        set_address(instruction, v);
+        emit(instruction);
+        return 0;
+    }
     case Op::fetch_add:
     case Op::compare_swap: {
         Instruction instruction =
@@ -151,6 +181,8 @@ Reg Selector::select(Value v) {
     case Op::first_lane:
     case Op::mask_bits:
     case Op::half_of:
+    case Op::quad_of:
+    case Op::insert_quad:
     case Op::join:
     case Op::permute:
     case Op::shuffle:

@@ -43,6 +43,15 @@ Reg Selector::permuted(Reg source, const Lanes& table) {
                     : vector(M::vpermps, constant(File::vector, table), source);
 }
 
+std::optional<Reg> Selector::shuffle_in_quads(Reg x, Reg y, const Lanes& table) {
+    int32_t control = 0;
+    for (unsigned l = 0; l < width_; ++l) {
+        if (table[l] != (table[l % 4] % 4) + (l & ~3U) + (l % 4 < 2 ? 0 : width_)) return {};
+        control |= static_cast<int32_t>((table[l] % 4) << (2 * (l % 4)));
+    }
+    return vector(M::vshufps, x, y, control);
+}
+
 // vshufps takes two lanes from each source in each 128-bit half; vperm2f128 takes any two halves.
 std::optional<Reg> Selector::shuffle_in_halves(Reg x, Reg y, const Lanes& table) {
     std::array<std::vector<uint32_t>, 2> places;
@@ -80,6 +89,15 @@ Reg Selector::shuffle_on_avx2(Reg x, Reg y, const Lanes& table) {
     return vector(M::vblendps, from_x, permuted(y, within), written_by_y);
 }
 
+Reg Selector::select_insert(const Inst& inst) {
+    const Value quad = inst.args[1];
+    const bool folds = p[quad].op == Op::read && p[quad].bytes == 16 && is_absorbed(quad) && is_current(quad);
+    Instruction instruction = make(avx512_ ? M::vinserti32x4 : M::vinserti128, reg(inst.args[0]), folds ? 0 : reg(quad),
+                                   static_cast<int32_t>(inst.imm));
+    if (folds) set_address(instruction, quad);
+    return emit(instruction, File::vector);
+}
+
 Reg Selector::select_half(const Inst& inst) {
     Reg x = reg(inst.args[0]);
     if (file_for(inst.type) == File::mask) return inst.imm == 0 ? x : emit(make(M::kshiftrw, x, 0, 8), File::mask);
@@ -105,6 +123,8 @@ Reg Selector::select_lanes(Value v) {
         return emit(sized(make(M::vto_scalar, x), bytes), File::scalar);
     case Op::mask_bits: return emit(make(M::mask_to_scalar, x), File::scalar);
     case Op::half_of: return select_half(inst);
+    case Op::quad_of: return vector(avx512_ ? M::vextracti32x4 : M::vextracti128, x, 0, static_cast<int32_t>(inst.imm));
+    case Op::insert_quad: return select_insert(inst);
     case Op::join: return select_join(inst);
     case Op::trunc:
         return avx512_ ? emit(sized(make(M::vnarrow, x), 8), File::vector) : permuted(x, {0, 2, 4, 6, 0, 2, 4, 6});
@@ -115,7 +135,9 @@ Reg Selector::select_lanes(Value v) {
         if (p[inst.args[1]].op != Op::lanes) return vector(M::vpermps, reg(inst.args[1]), x);
         return permuted(x, p.tables[p[inst.args[1]].imm]);
     default: {
-        if (!avx512_) return shuffle_on_avx2(x, reg(inst.args[1]), p.tables[p[inst.args[2]].imm]);
+        const Lanes& table = p.tables[p[inst.args[2]].imm];
+        if (const std::optional<Reg> result = shuffle_in_quads(x, reg(inst.args[1]), table)) return *result;
+        if (!avx512_) return shuffle_on_avx2(x, reg(inst.args[1]), table);
         Instruction instruction = make(M::vpermt2ps, x, reg(inst.args[1]));
         instruction.regs[slot::third] = reg(inst.args[2]);
         instruction.tied = slot::bit(slot::first) | slot::bit(slot::third);

@@ -68,7 +68,7 @@ void Selector::set_mask_test(Instruction& instruction, Value mask) {
 
 void Selector::set_condition(Instruction& instruction, Value condition, bool defines) {
     const Inst& inst = p[condition];
-    const bool folds = defines || is_local(condition);
+    const bool folds = defines || is_in_same_loop(condition);
     if (folds && is_comparison(inst.op)) {
         set_comparison(instruction, inst.op, inst.args[0], inst.args[1]);
     } else if (folds && inst.op == Op::any) {

@@ -31,6 +31,7 @@ private:
     void set_address(Instruction& instruction, Value access);
     bool fold_read(Instruction& instruction, Value v);
     Reg select_read(Value v);
+    bool select_update(Value v);
     void select_write(Value v);
     Reg narrowed(Reg lanes, unsigned bytes);
 
@@ -63,6 +64,8 @@ private:
     Reg permuted(Reg source, const Lanes& table);
     std::optional<Reg> shuffle_in_halves(Reg x, Reg y, const Lanes& table);
     Reg shuffle_on_avx2(Reg x, Reg y, const Lanes& table);
+    std::optional<Reg> shuffle_in_quads(Reg x, Reg y, const Lanes& table);
+    Reg select_insert(const Inst& inst);
     Reg select_half(const Inst& inst);
     Reg select_join(const Inst& inst);
     Reg select_lanes(Value v);

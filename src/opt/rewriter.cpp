@@ -72,10 +72,12 @@ void Rewriter::copy_loop(Value v) {
     const Value repeat = in.repeat(v);
     const Values initial = in.operands(v);
     // A parameter that never changes is its first value.
+    std::vector<Value> unchanging;
     for (uint32_t i = 0; repeat != 0 && i < initial.size(); ++i) {
         const Value phi = v + 1 + i, next = in.operands(repeat)[i];
         if (!is_kept(phi) || (next != phi && next != initial[i])) continue;
         live[phi] = 0;
+        unchanging.push_back(phi);
         map[phi] = map[initial[i]];
     }
     std::vector<Value> values = passed_values(v);
@@ -84,6 +86,7 @@ void Rewriter::copy_loop(Value v) {
     receive(v, values);
     visit_region(in.after_phis(v));
     receive(in[v].end(), b.end(repeated));
+    for (const Value phi : unchanging) live[phi] = 1;  // the loop may be copied again
 }
 
 void Rewriter::copy(Value v) {

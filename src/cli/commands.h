@@ -9,6 +9,7 @@ namespace heddle::cli {
 struct KernelFlags {
     std::string file, language, entry_point;
     std::vector<std::string> defines, values;
+    std::string local, options;  // for OpenCL C
     std::string target, level;
     unsigned gang_registers = 0;
     std::vector<std::string> dump, time, disable;

@@ -35,8 +35,10 @@ void add_kernel_flags(CLI::App& app, KernelFlags& flags, const std::vector<std::
 
 void add_language_flags(CLI::App& app, KernelFlags& flags) {
     app.add_option("-x,--language", flags.language, "By default, told from the file's name and contents")
-        ->check(CLI::IsMember({"glsl", "hlsl", "shadertoy", "spirv", "ir"}));
+        ->check(CLI::IsMember({"glsl", "hlsl", "opencl", "shadertoy", "spirv", "ir"}));
     app.add_option("-e,--entry", flags.entry_point, "The entry point")->type_name("NAME");
+    app.add_option("--local", flags.local, "The group size of an OpenCL kernel")->type_name("X[xY[xZ]]");
+    app.add_option("--options", flags.options, "OpenCL build options, such as -I DIR")->type_name("TEXT");
 }
 
 void add_timing_flags(CLI::App& app, TimingFlags& flags, const char* names) {

@@ -5,6 +5,7 @@
 #include "cli/buffers.h"
 #include "cli/fail.h"
 #include "cli/launcher.h"
+#include "frontend/spirv/kernel_constants.h"
 
 namespace heddle::cli {
 namespace {
@@ -15,17 +16,27 @@ struct Grid {
     Extent items, groups;
 };
 
-// One work-item for each element. A kernel whose groups have rows takes the array's last axis as x.
-Extent items_for(const Array& array, const Extent& group_size) {
-    const bool has_rows = group_size[1] > 1 || group_size[2] > 1;
-    if (!has_rows || array.count() == 0) return {static_cast<uint32_t>(array.count()), 1, 1};
-    if (array.shape.size() != (group_size[2] > 1 ? 3 : 2)) return {};
+// How many axes the kernel works along. An OpenCL kernel need not state its groups, so its ids count too.
+unsigned count_axes(const Source& source) {
+    const Program& p = source.module.program;
+    unsigned axes = p.group_size[2] > 1 ? 3 : p.group_size[1] > 1 ? 2 : 1;
+    for (const Inst& inst : p.insts) {
+        if (source.opencl && (inst.op == Op::global_id || inst.op == Op::group_id))
+            axes = std::max(axes, inst.low() + 1);
+    }
+    return axes;
+}
+
+// One work-item for each element. A kernel with more than one axis takes the array's last axis as x.
+Extent items_for(const Array& array, unsigned axes) {
+    if (axes == 1 || array.count() == 0) return {static_cast<uint32_t>(array.count()), 1, 1};
+    if (array.shape.size() != axes) return {};
     Extent items{1, 1, 1};
     std::copy(array.shape.rbegin(), array.shape.rend(), items.begin());
     return items;
 }
 
-Grid choose_grid(const RunFlags& flags, const Array* model, const Extent& group_size) {
+Grid choose_grid(const RunFlags& flags, const Array* model, const Extent& group_size, unsigned axes) {
     Extent items{};
     if (!flags.items.empty()) {
         items = at("--items", [&] { return parse_extent(flags.items, 3, most_items); });
@@ -36,20 +47,21 @@ Grid choose_grid(const RunFlags& flags, const Array* model, const Extent& group_
             return count * size;
         });
     } else if (model != nullptr) {
-        items = items_for(*model, group_size);
+        items = items_for(*model, axes);
     }
     if (items == Extent{}) fail("the grid does not follow from the buffers; give --items or --groups");
     return {items, groups_for(items, group_size)};
 }
 
 // An output is shaped like the model if the grid covers just that. With no model it has an element per work-item.
-Shape default_shape(const Buffer& buffer, const Array* model, const Grid& grid, const Extent& group_size) {
+Shape default_shape(const Buffer& buffer, const Array* model, const Grid& grid, const Extent& group_size,
+                    unsigned axes) {
     if (model == nullptr) {
         Shape shape(grid.items.rbegin(), grid.items.rend());
         while (shape.size() > 1 && shape[0] == 1) shape.erase(shape.begin());
         return shape;
     }
-    if (groups_for(items_for(*model, group_size), group_size) == grid.groups ||
+    if (groups_for(items_for(*model, axes), group_size) == grid.groups ||
         Box{{}, grid.items}.volume() == static_cast<double>(model->count())) {
         return model->shape;
     }
@@ -92,18 +104,24 @@ void run(const KernelFlags& kernel_flags, const RunFlags& flags, const TimingFla
     Source source = load_source(kernel_flags);
     const Extent group_size = source.module.program.group_size;
     Buffers buffers = open_buffers(source.module.interface, flags);
-    const Bytes constants = set_parameters(source, buffers.by_slot);
+    Bytes constants = set_parameters(source, buffers.by_slot);
     for (const Buffer& buffer : buffers.by_slot) {
         if (buffer.array || buffer.output) continue;
         fail("the buffer '{0}' has no file; add --{1} {0}=FILE", buffer.label(), buffer.binding.written ? "out" : "in");
     }
 
-    const Grid grid = choose_grid(flags, buffers.model, group_size);
+    const unsigned axes = count_axes(source);
+    const Grid grid = choose_grid(flags, buffers.model, group_size, axes);
     std::vector<BufferRange> ranges;
     for (Buffer& buffer : buffers.by_slot) {
-        if (!buffer.array) allocate_output(buffer, default_shape(buffer, buffers.model, grid, group_size));
+        if (!buffer.array) allocate_output(buffer, default_shape(buffer, buffers.model, grid, group_size, axes));
         Bytes& bytes = buffer.array.value().bytes;
         ranges.push_back({bytes.data(), bytes.size()});
+    }
+    if (source.opencl) {
+        constants.resize(source.opencl->constant_bytes);
+        const unsigned dimensions = grid.items[2] > 1 ? 3 : std::max(axes, grid.items[1] > 1 ? 2U : 1U);
+        spirv::complete_constants(*source.opencl, {.dimensions = dimensions}, ranges, constants);
     }
     const Launch launch{.groups = grid.groups, .buffers = ranges, .constants = constants};
     compile_and_launch(std::move(source), launch, kernel_flags, timing);

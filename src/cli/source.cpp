@@ -5,6 +5,7 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include "cli/fail.h"
+#include "cli/opencl.h"
 #include "cli/shadertoy.h"
 #include "cli/stopwatch.h"
 #include "compiler/compile.h"
@@ -26,6 +27,7 @@ std::string_view guess_language(const std::string& path, std::string_view conten
     const std::string suffix = extension(path);
     if (suffix == ".spv" || contents.starts_with("\x03\x02\x23\x07")) return "spirv";
     if (suffix == ".hir") return "ir";
+    if (suffix == ".cl") return "opencl";
     if (suffix == ".hlsl") return "hlsl";
     if (mentions("#version")) return "glsl";
     if (mentions("numthreads")) return "hlsl";
@@ -67,14 +69,9 @@ std::vector<spirv::Specialisation> take_specialisations(const Words& words, std:
     std::vector<spirv::Specialisation> taken;
     if (values.empty()) return taken;
     for (const spirv::SpecConstant& constant : spirv::spec_constants(words)) {
-        const auto is_for_it = [&](const Assignment& assignment) {
-            return assignment.name == constant.name || assignment.name == std::to_string(constant.id);
-        };
-        const auto last = std::find_if(values.rbegin(), values.rend(), is_for_it);
-        if (last == values.rend()) continue;
-        const auto parse = [&] { return parse_scalar(last->value, constant.type, constant.is_signed); };
-        taken.push_back({constant.id, at("--set " + last->name, parse)});
-        std::erase_if(values, is_for_it);
+        const auto bits =
+            take_scalar(values, {constant.name, std::to_string(constant.id)}, constant.type, constant.is_signed);
+        if (bits) taken.push_back({constant.id, *bits});
     }
     return taken;
 }
@@ -105,7 +102,13 @@ Source load_source(const KernelFlags& flags) {
     }
     const std::string contents = read_file(flags.file, most_source_bytes);
     const std::string_view language = flags.language.empty() ? guess_language(flags.file, contents) : flags.language;
-    if ((language == "ir" || language == "spirv") && !flags.defines.empty()) fail("-D needs GLSL or HLSL source");
+    if ((language == "ir" || language == "spirv") && !flags.defines.empty())
+        fail("-D needs source in GLSL, HLSL or OpenCL C");
+    if (language == "opencl") {
+        load_opencl(flags, contents, source);
+        return source;
+    }
+    if (!flags.local.empty() || !flags.options.empty()) fail("--local and --options are only for OpenCL C");
 
     if (language == "ir") {
         const Stopwatch reading;

@@ -3,14 +3,16 @@
 #include "cli/commands.h"
 #include "cli/values.h"
 #include "compiler/options.h"
+#include "frontend/spirv/kernels.h"
 
 namespace heddle::cli {
 
 struct Source {
     Module module;
     std::vector<Assignment> values;  // those of --set that are not for specialisation constants
-    double to_spirv_ms = 0;          // in glslang
+    double to_spirv_ms = 0;          // in glslang or clang
     double read_ms = 0;              // from SPIR-V or IR text to the module
+    std::optional<spirv::KernelInfo> opencl;
 };
 
 Source load_source(const KernelFlags& flags);

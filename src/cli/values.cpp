@@ -89,6 +89,16 @@ uint64_t parse_scalar(std::string_view text, Type type, bool is_signed) {
     return parse_integer(text, type, is_signed && !is_bool(type));
 }
 
+std::optional<uint64_t> take_scalar(std::vector<Assignment>& assignments, std::initializer_list<std::string_view> names,
+                                    Type type, bool is_signed) {
+    const auto is_for_it = [&](const Assignment& one) { return std::ranges::count(names, one.name) != 0; };
+    const auto last = std::find_if(assignments.rbegin(), assignments.rend(), is_for_it);
+    if (last == assignments.rend()) return std::nullopt;
+    const uint64_t bits = at("--set " + last->name, [&] { return parse_scalar(last->value, type, is_signed); });
+    std::erase_if(assignments, is_for_it);
+    return bits;
+}
+
 std::optional<std::vector<uint64_t>> parse_sizes(std::string_view text) {
     std::vector<uint64_t> sizes;
     for (const std::string_view part : split(text, ",xX")) {

@@ -19,6 +19,10 @@ Assignment parse_assignment(std::string_view text);
 // The bits of a number, or of true or false. Throws an Error if it does not fit the type.
 uint64_t parse_scalar(std::string_view text, Type type, bool is_signed);
 
+// Removes the assignments to any of these names, and gives the bits of the last.
+std::optional<uint64_t> take_scalar(std::vector<Assignment>& assignments, std::initializer_list<std::string_view> names,
+                                    Type type, bool is_signed);
+
 // Whole numbers between commas or x's, such as 640x480.
 std::optional<std::vector<uint64_t>> parse_sizes(std::string_view text);
 

@@ -60,6 +60,7 @@ include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
 add_subdirectory(src/frontend/opencl_c)
 add_subdirectory(src/drivers/vulkan)
+add_subdirectory(src/drivers/opencl)
 add_subdirectory(src/cli)
 
 if(HEDDLE_BENCH)

@@ -4,7 +4,9 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libzydis-dev lib
                   glslang-dev glslang-tools libcli11-dev libfmt-dev libpng-dev libvulkan-dev python3 \
                   opencl-c-headers libclang-15-dev libclang-cpp15-dev llvm-15-dev libllvmspirvlib-15-dev libxxhash-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy
-TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png
+TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png clinfo
+CLIENT_PACKAGES := clinfo piglit python3-pyopencl python-pyopencl-doc python3-pytest python3-mako python3-scipy \
+                   clblast-tests ffmpeg clpeak pocl-opencl-icd
 LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy
 BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio genisoimage isolinux syslinux-common
 
@@ -23,7 +25,7 @@ install = $(if $(call missing,$(1)),$(SUDO) apt-get update -qq && \
 FIRST_OPTIONS = -G Ninja -DHEDDLE_TESTS=OFF $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCache.txt),,$(FIRST_OPTIONS)) $(2)
 
-.PHONY: all demo test test-avx512 lint bench fuzz development-tree clean
+.PHONY: all demo test test-clients test-avx512 lint bench fuzz development-tree clean
 .NOTPARALLEL:
 
 all:
@@ -51,11 +53,15 @@ test-avx512: development-tree
 	$(call install,$(BOCHS_PACKAGES))
 	$(PYTHON) scripts/run_on_avx512.py $(or $(ARGS),$(AVX512_TESTS))
 
+test-clients: all
+	$(call install,$(CLIENT_PACKAGES))
+	$(PYTHON) -B tests/clients/clients.py --jobs $(JOBS) $(ARGS)
+
 lint: development-tree
 	$(call install,$(LINT_PACKAGES))
 	find src tests bench -name '*.cpp' -o -name '*.h' | xargs clang-format-22 --dry-run -Werror
 	$(PYTHON) -m flake8 src tests bench scripts
-	$(PYTHON) -m mypy src bench scripts
+	$(PYTHON) -m mypy src bench scripts tests/clients
 	find src tests bench -name '*.cpp' | xargs -n 1 -P $(JOBS) clang-tidy-22 -p build --quiet
 
 bench:

@@ -89,6 +89,8 @@ private:
             summary.sees_group |= !is_grid_built_in(static_cast<spv::BuiltIn>(decorations[Decorations::built_in]));
         } else if (global.op == OpVariable && global.as<spv::StorageClass>(0) == spv::StorageClass::Workgroup) {
             summary.local_variables.push_back(id);
+        } else if (global.op == OpVariable && global.as<spv::StorageClass>(0) == spv::StorageClass::UniformConstant) {
+            if (global.size() < 2) throw Error("the constant " + std::string(decorations.name) + " is not defined");
         } else if (global.op == OpSpecConstantOp) {
             summary.sees_group |= types_[global.type].storage == spv::StorageClass::Workgroup;
         }

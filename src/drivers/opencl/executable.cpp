@@ -1,0 +1,58 @@
+#include "drivers/opencl/executable.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "frontend/opencl_c/record.h"
+#include "ir/error.h"
+#include "runtime/settings.h"
+
+namespace heddle::opencl {
+namespace {
+
+constexpr std::string_view binary_format = "heddle-program 1\n";
+constexpr size_t most_variants = 64;
+
+}  // namespace
+
+// A record of two lists of words: the module; and the type, the math flag and three words for each specialisation.
+std::string save(const Binary& binary) {
+    std::vector<uint32_t> header{binary.type, binary.relaxed_math};
+    for (const auto [id, bits] : binary.specialisations)
+        header.insert(header.end(), {id, static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)});
+    return opencl_c::seal(binary_format,
+                          {std::string(opencl_c::as_text(binary.spirv)), std::string(opencl_c::as_text(header))});
+}
+
+std::optional<Binary> load(std::string_view bytes) try {
+    const std::optional<opencl_c::Record> record = opencl_c::unseal(binary_format, bytes);
+    if (!record || record->size() != 2) return std::nullopt;
+    const std::vector<uint32_t> header = opencl_c::as_words((*record)[1]);
+    if (header.size() % 3 != 2) return std::nullopt;
+    Binary binary{.type = header[0], .spirv = opencl_c::as_words((*record)[0]), .relaxed_math = header[1] != 0};
+    for (size_t i = 2; i < header.size(); i += 3)
+        binary.specialisations.push_back({header[i], Inst::pair(header[i + 1], header[i + 2])});
+    return binary;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
+std::shared_ptr<const Kernel> Function::code_for(const Variant& variant) {
+    const std::scoped_lock lock(mutex_);
+    auto found = std::ranges::find_if(compiled_, [&](const auto& entry) { return entry.first == variant; });
+    if (found == compiled_.end()) {
+        const spirv::KernelOptions options{.name = info.name,
+                                           .group_size = variant.group_size,
+                                           .arguments = variant.arguments,
+                                           .specialisations = binary_.specialisations,
+                                           .global_offset = variant.global_offset,
+                                           .relaxed_math = binary_.relaxed_math};
+        auto code = std::make_shared<const Kernel>(spirv::read_kernel(binary_.spirv, options), settings().compile);
+        if (compiled_.size() == most_variants) compiled_.pop_back();
+        found = compiled_.emplace(compiled_.end(), variant, std::move(code));
+    }
+    std::rotate(compiled_.begin(), found, found + 1);
+    return compiled_.front().second;
+}
+
+}  // namespace heddle::opencl

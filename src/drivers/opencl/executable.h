@@ -1,0 +1,50 @@
+// What a build makes. It holds SPIR-V; machine code is made when a kernel is launched, since it depends on the launch.
+#pragma once
+#include <CL/cl.h>
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "frontend/spirv/kernels.h"
+#include "runtime/kernel.h"
+
+namespace heddle::opencl {
+
+struct Binary {
+    cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+    std::vector<uint32_t> spirv{};
+    std::vector<spirv::Specialisation> specialisations{};
+    bool relaxed_math = false;
+};
+
+// The form of CL_PROGRAM_BINARIES.
+std::string save(const Binary& binary);
+std::optional<Binary> load(std::string_view bytes);
+
+// What is compiled in about a launch.
+struct Variant {
+    Extent group_size{};
+    bool global_offset = false;
+    std::vector<spirv::ArgumentSetting> arguments{};
+
+    bool operator==(const Variant&) const = default;
+};
+
+// One kernel of a binary, with the code that all its kernel objects share. Any number of threads may use it at once.
+class Function {
+public:
+    Function(const Binary& binary, spirv::KernelInfo description) : info(std::move(description)), binary_(binary) {}
+
+    std::shared_ptr<const Kernel> code_for(const Variant& variant);  // throws Error
+
+    const spirv::KernelInfo info;
+
+private:
+    const Binary& binary_;
+    std::mutex mutex_;
+    std::vector<std::pair<Variant, std::shared_ptr<const Kernel>>> compiled_;  // the most recently used first
+};
+
+}  // namespace heddle::opencl

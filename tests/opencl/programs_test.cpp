@@ -1,0 +1,215 @@
+// Programs, kernels and launches.
+#include <dlfcn.h>
+
+#include "frontend/opencl_c/compile.h"
+#include "frontend/opencl_c/record.h"
+#include "opencl/fixture.h"
+#include "support/scratch_folder.h"
+
+namespace heddle::test {
+namespace {
+
+const std::string squares = "kernel void k(global int* x) { int i = get_global_id(0); x[i] = i * i; }";
+
+struct Programs : OpenCL {
+    std::string binary_of(cl_program program) const {
+        std::string bytes(query<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+        char* first = bytes.data();
+        EXPECT_OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof first, static_cast<void*>(&first), nullptr));
+        return bytes;
+    }
+
+    cl_program from_binary(const std::string& bytes, cl_int expected = CL_SUCCESS) const {
+        const size_t size = bytes.size();
+        const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
+        cl_int status = 1, error = 1;
+        cl_program program = clCreateProgramWithBinary(context, 1, &device, &size, &first, &status, &error);
+        EXPECT_EQ(error, expected);
+        EXPECT_EQ(status, expected);
+        return program;
+    }
+
+    cl_program from_spirv(const std::string& text) const {
+        const opencl_c::SourceFile file{"k.cl", text};
+        const std::vector<uint32_t> words = opencl_c::compile({&file, 1}, {}, "").spirv;
+        return create(clCreateProgramWithIL, context, words.data(), words.size() * sizeof(uint32_t));
+    }
+
+    cl_program object(const std::string& text) const {
+        cl_program program = source(text), header = source("typedef struct { int a, b; } Pair; int sum(Pair p);");
+        const char* name = "lib/pair.h";
+        EXPECT_OK(clCompileProgram(program, 0, nullptr, "", 1, &header, &name, nullptr, nullptr)) << log(program);
+        return program;
+    }
+
+    cl_program link(const std::vector<cl_program>& parts, const char* options, cl_int expected = CL_SUCCESS) const {
+        cl_int error = 1;
+        cl_program program =
+            clLinkProgram(context, 0, nullptr, options, parts.size(), parts.data(), nullptr, nullptr, &error);
+        EXPECT_EQ(error, expected) << log(program);
+        return program;
+    }
+
+    std::string log_of_failure(const std::string& text, const char* options, cl_int expected) const {
+        cl_program program = source(text);
+        EXPECT_EQ(clBuildProgram(program, 0, nullptr, options, nullptr, nullptr), expected);
+        EXPECT_EQ(error_of(clCreateKernel, program, "k"), CL_INVALID_PROGRAM_EXECUTABLE);
+        return log(program);
+    }
+};
+
+#define EXPECT_MENTIONS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
+
+TEST_F(Programs, FailuresAreLogged) {
+    EXPECT_MENTIONS(log_of_failure("\nkernel void k() { x = 1; }", "", CL_BUILD_PROGRAM_FAILURE), "<source>:2:19");
+    EXPECT_MENTIONS(log_of_failure(squares, "-fast", CL_INVALID_BUILD_OPTIONS), "'-fast'");
+    EXPECT_MENTIONS(log_of_failure("void lost(void); kernel void k() { lost(); }", "", CL_BUILD_PROGRAM_FAILURE),
+                    "lost");
+}
+
+TEST_F(Programs, AreBuiltAgainOnlyWithoutKernels) {
+    cl_program program = source("inline int n() { return N; } kernel void k(global int* x) { *x = n(); }");
+    cl_kernel first = build(program, "-DN=1");
+    EXPECT_EQ(run(first, 1), Ints{1});
+    EXPECT_EQ(clBuildProgram(program, 0, nullptr, "-DN=2", nullptr, nullptr), CL_INVALID_OPERATION);
+    clReleaseKernel(first);
+    EXPECT_EQ(run(build(program, "-DN=2"), 1), Ints{2});
+}
+
+TEST_F(Programs, BinariesOpenUnlessDamagedOrNewer) {
+    cl_program program = source(squares);
+    build(program);
+    const std::string bytes = binary_of(program);
+    EXPECT_EQ(run(build(from_binary(bytes)), 4), (Ints{0, 1, 4, 9}));
+    ASSERT_TRUE(bytes.starts_with("heddle-program 1\n"));
+    for (const size_t at : {size_t{15}, bytes.size() / 2}) {
+        std::string changed = bytes;
+        ++changed[at];
+        from_binary(changed, CL_INVALID_BINARY);
+    }
+    from_binary(bytes.substr(0, bytes.size() - 4), CL_INVALID_BINARY);
+}
+
+TEST_F(Programs, LinkFromObjectsAndLibraries) {
+    cl_program user = object(R"(
+        #include "lib/pair.h"
+        extern constant int base;
+        kernel void k(global int* x) { int i = get_global_id(0); x[i] = sum((Pair){i, base}); })");
+    cl_program sum = object("#include <lib/pair.h>\nint sum(Pair p) { return p.a + p.b + get_global_id(0); }");
+    cl_program library = link({sum, object("constant int base = 10;")}, "-create-library");
+    cl_program whole = link({user, from_binary(binary_of(library))}, "");
+    EXPECT_EQ(run(create(clCreateKernel, whole, "k"), 3), (Ints{10, 12, 14}));
+    EXPECT_MENTIONS(log(link({user, library, sum}, "", CL_LINK_PROGRAM_FAILURE)), "sum");
+    EXPECT_MENTIONS(log(link({user, object("constant int base = 1;")}, "", CL_LINK_PROGRAM_FAILURE)), "sum");
+    EXPECT_MENTIONS(log(link({user, sum}, "", CL_LINK_PROGRAM_FAILURE)), "base");
+}
+
+TEST_F(Programs, SpirvWorksWithoutTheHelper) {
+    const ScratchFolder prefix;
+    const std::filesystem::path copy = prefix.write("lib/driver.so", "");
+    std::filesystem::copy_file(DRIVER, copy, std::filesystem::copy_options::overwrite_existing);
+    void* library = dlopen(copy.c_str(), RTLD_NOW);
+    ASSERT_TRUE(library) << dlerror();
+    cl_platform_id platform = nullptr;
+    reinterpret_cast<decltype(&clGetPlatformIDs)>(dlsym(library, "clIcdGetPlatformIDsKHR"))(1, &platform, nullptr);
+    open(platform);
+
+    EXPECT_MENTIONS(log_of_failure(squares, "", CL_BUILD_PROGRAM_FAILURE), "cannot start the OpenCL C compiler");
+    std::filesystem::permissions(prefix.write("libexec/heddle-opencl-c", "#!/bin/sh\necho last words\nexit 3\n"),
+                                 std::filesystem::perms::owner_all);
+    const std::string said = log_of_failure(squares, "", CL_BUILD_PROGRAM_FAILURE);
+    EXPECT_MENTIONS(said, "last words");
+    EXPECT_MENTIONS(said, "died (exit status 3)");
+    EXPECT_EQ(run(build(from_spirv(squares)), 4), (Ints{0, 1, 4, 9}));
+    EXPECT_EQ(dlopen("libLLVM-15.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
+}
+
+using Kernels = OpenCL;
+
+TEST_F(Kernels, DescribeThemselves) {
+    cl_kernel k = kernel(R"(
+        __attribute__((reqd_work_group_size(4, 2, 1)))
+        kernel void k(global const float4* restrict in, local int* room, uint count) {
+            local int own[8];
+            own[count] = room[0];
+        })");
+    EXPECT_EQ(query<std::string>(clGetKernelInfo, k, CL_KERNEL_ATTRIBUTES), "reqd_work_group_size(4,2,1)");
+    EXPECT_EQ(query<std::string>(clGetKernelArgInfo, k, 2, CL_KERNEL_ARG_NAME), "count");
+    EXPECT_EQ(query<std::string>(clGetKernelArgInfo, k, 0, CL_KERNEL_ARG_TYPE_NAME), "float4*");
+    EXPECT_EQ(query<cl_bitfield>(clGetKernelArgInfo, k, 0, CL_KERNEL_ARG_TYPE_QUALIFIER),
+              CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT);
+    EXPECT_EQ(query<cl_int>(clGetKernelArgInfo, k, 1, CL_KERNEL_ARG_ADDRESS_QUALIFIER), CL_KERNEL_ARG_ADDRESS_LOCAL);
+    EXPECT_OK(clSetKernelArg(k, 1, 100, nullptr));
+    EXPECT_EQ(query<cl_ulong>(clGetKernelWorkGroupInfo, k, device, CL_KERNEL_LOCAL_MEM_SIZE), 132U);
+}
+
+TEST_F(Kernels, CheckArgumentsAndSizes) {
+    cl_kernel k = kernel("kernel void k(global int* x, short n, local int* room) {}");
+    const cl_int wide = 0;
+    EXPECT_EQ(clSetKernelArg(k, 3, 4, &wide), CL_INVALID_ARG_INDEX);
+    EXPECT_EQ(clSetKernelArg(k, 1, 4, &wide), CL_INVALID_ARG_SIZE);
+    EXPECT_EQ(clSetKernelArg(k, 2, 4, &wide), CL_INVALID_ARG_VALUE);
+    EXPECT_EQ(clSetKernelArg(k, 0, sizeof(cl_mem), static_cast<void*>(&queue)), CL_INVALID_MEM_OBJECT);
+    set(k, cl_mem{}, cl_short{});
+    EXPECT_EQ(launch(k, {8}), CL_INVALID_KERNEL_ARGS);
+    clSetKernelArg(k, 2, size_t{1} << 32, nullptr);
+    EXPECT_EQ(launch(k, {8}), CL_OUT_OF_RESOURCES);
+    clSetKernelArg(k, 2, 4, nullptr);
+    EXPECT_OK(launch(k, {0}));
+    EXPECT_EQ(launch(k, {8}, {3}), CL_INVALID_WORK_GROUP_SIZE);
+    EXPECT_EQ(launch(k, {64, 64}, {64, 64}), CL_INVALID_WORK_GROUP_SIZE);
+    EXPECT_EQ(launch(k, {2048}, {2048}), CL_INVALID_WORK_ITEM_SIZE);
+    EXPECT_EQ(launch(k, {1, 1, 1, 1}), CL_INVALID_WORK_DIMENSION);
+    EXPECT_EQ(launch(k, {size_t{1} << 32}), CL_INVALID_GLOBAL_WORK_SIZE);
+    EXPECT_EQ(launch(k, {8}, {}, {SIZE_MAX}), CL_INVALID_GLOBAL_OFFSET);
+}
+
+TEST_F(Kernels, SeeTheGridAndItsOffset) {
+    cl_kernel k = kernel(R"(kernel void k(global int* x) {
+        x[(get_global_id(1) - get_global_offset(1)) * get_global_size(0) + get_global_id(0) - get_global_offset(0)] =
+            get_work_dim() * 1000 + get_global_id(1) * 10 + get_global_id(0); })");
+    cl_mem out = buffer(Ints(4));
+    set(k, out);
+    EXPECT_OK(launch(k, {2, 2}, {2, 1}, {5, 30}));
+    EXPECT_EQ(read(out), (Ints{2305, 2306, 2315, 2316}));
+    EXPECT_OK(launch(k, {4}));
+    EXPECT_EQ(read(out), (Ints{1000, 1001, 1002, 1003}));
+}
+
+TEST_F(Kernels, GetAGroupSizeThatDividesTheGrid) {
+    cl_kernel k = kernel("kernel void k(global int* x) { x[get_global_id(0)] = get_local_size(0); }");
+    for (const int count : {1, 10, 1000, 1009, 4096}) {
+        const int size = run(k, count).back();
+        EXPECT_EQ(count % size, 0);
+        EXPECT_GE(size, count == 1009 ? 1 : std::min(count, 8));
+    }
+}
+
+TEST_F(Kernels, KeepTheArgumentsThatTheyWereEnqueuedWith) {
+    cl_kernel k = kernel("kernel void k(global int* x, int i) { x[i] = i + 1; }");
+    cl_mem out = buffer(Ints(3));
+    cl_event gate = create(clCreateUserEvent, context);
+    clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr);
+    set(k, out, 0);
+    cl_kernel clone = create(clCloneKernel, k);
+    set(k, out, 2);
+    launch(k, {1});
+    launch(clone, {1});
+    set(k, out, 1);
+    clReleaseKernel(k);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    EXPECT_EQ(read(out), (Ints{1, 0, 3}));
+}
+
+TEST_F(Kernels, MayBeNative) {
+    cl_mem out = buffer({1});
+    void* argument = nullptr;
+    const void* place = static_cast<void*>(&argument);
+    const auto twice = [](void* arguments) { **static_cast<cl_int**>(arguments) *= 2; };
+    EXPECT_OK(clEnqueueNativeKernel(queue, twice, static_cast<void*>(&argument), sizeof argument, 1, &out, &place, 0,
+                                    nullptr, nullptr));
+    EXPECT_EQ(read(out), Ints{2});
+}
+
+}  // namespace
+}  // namespace heddle::test

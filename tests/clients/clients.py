@@ -1,0 +1,127 @@
+"""Runs other people's OpenCL programs and test suites on Heddle. Debian's PoCL is the reference."""
+import argparse
+import math
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import video
+from driver import Driver
+
+# The tests of piglit that should not pass, each with its reason.
+PIGLIT_EXCEPTIONS: dict[str, str] = {
+}
+
+
+def package_files(package: str, pattern: str) -> list[str]:
+    listing = subprocess.run(["dpkg", "-L", package], capture_output=True, text=True, check=True).stdout
+    return sorted(path for path in listing.splitlines() if re.search(pattern, path))
+
+
+class Suites:
+    """Each suite prints what it finds, and gives the names of its failures."""
+
+    def __init__(self, heddle: Driver, pocl: Driver, only: str, jobs: int) -> None:
+        self.heddle, self.pocl, self.only, self.jobs = heddle, pocl, only, jobs
+
+    def each(self, names: Iterable[str], run: Callable[[str], str]) -> dict[str, str]:
+        chosen = [name for name in names if re.search(self.only, name)]
+        with ThreadPoolExecutor(self.jobs) as pool:
+            return dict(zip(chosen, pool.map(run, chosen)))
+
+    def clinfo(self) -> list[str]:
+        done = self.heddle.run(["clinfo"])
+        errors = re.findall(r"<.*(?:error|mismatch).*>", done.stdout)
+        return errors if done.returncode == 0 and "Heddle" in done.stdout else ["clinfo did not find Heddle"]
+
+    def piglit(self) -> list[str]:
+        tester = package_files("piglit", "bin/cl-program-tester$")[0]
+        programs = package_files("piglit", r"bin/cl-(api|custom|program)-(?!tester)")
+        scripts = package_files("piglit", r"tests/cl/(program|builtin|store|vstore|vload).*\.(cl|program_test)$")
+
+        def run(path: str) -> str:
+            done = self.heddle.run([tester, path] if path in scripts else [path], seconds=120)
+            verdicts = re.findall(r'PIGLIT: {"result": "(\w+)"', done.stdout)
+            return str(verdicts[-1]) if verdicts and done.returncode in (0, 1) else "crash"
+
+        results = self.each(programs + scripts, run)
+        print(dict(Counter(results.values())))
+        return [f"{result}: {path}" for path, result in results.items()
+                if result == "crash" or (result != "pass" and Path(path).name not in PIGLIT_EXCEPTIONS)]
+
+    def pyopencl(self) -> list[str]:
+        def failures(driver: Driver, path: str, selection: list[str]) -> set[str]:
+            done = driver.run([sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "--tb=no", path,
+                               *selection])
+            print(driver.name, Path(path).name, done.stdout.strip().rpartition("\n")[2], flush=True)
+            if done.returncode not in (0, 1):
+                return {f"the whole file (exit status {done.returncode})"}
+            # The id of a test holds the name of its device.
+            return {re.sub(r"<context factory.*>>|<pyopencl[^>]*>", "", line.partition(" - ")[0])
+                    for line in re.findall(r"^(?:FAILED|ERROR) \S*::(.*)", done.stdout, re.MULTILINE)}
+
+        def run(path: str) -> str:
+            ours = failures(self.heddle, path, [])
+            functions = {name.partition("[")[0] for name in ours if name.startswith("test_")}
+            theirs = failures(self.pocl, path, ["-k", " or ".join(functions)]) if functions else set()
+            return " ".join(sorted(ours - theirs))
+
+        results = self.each(package_files("python-pyopencl-doc", r"/test_\w+\.py$"), run)
+        return [f"{Path(path).name}: {names}" for path, names in results.items() if names]
+
+    def clblast(self) -> list[str]:
+        def failures(driver: Driver, path: str) -> float:
+            done = driver.run([path, "-q"])
+            text = re.sub(r"\x1b\[\d+m", "", done.stdout)
+            passed, failed = (sum(map(int, re.findall(rf"(\d+) test\(s\) {word}", text)))
+                              for word in ("passed", "failed"))
+            # A case whose kernel does not compile counts as skipped, and is marked with a backslash.
+            failed += sum(line.count("\\") for line in text.splitlines() if " -> " not in line)
+            print(driver.name, Path(path).name, f"{passed} passed, {failed} failed", flush=True)
+            return failed if done.returncode in (0, 1) and passed > 0 else math.inf
+
+        def run(path: str) -> str:
+            ours = failures(self.heddle, path)
+            return path if ours > 0 and ours > failures(self.pocl, path) else ""
+
+        return [path for path in self.each(package_files("clblast-tests", "bin/clblast_test_"), run).values() if path]
+
+    def ffmpeg(self) -> list[str]:
+        return video.compare(self.heddle, self.pocl, self.only)
+
+    def clpeak(self) -> list[str]:
+        figures = [dict(re.findall(r"(float\d*)\s*: ([\d.]+)", driver.run(["clpeak", "--compute-sp"]).stdout))
+                   for driver in (self.heddle, self.pocl)]
+        for width, figure in figures[0].items():
+            print(f"{width:8} {figure:>8} GFLOP/s; PoCL {figures[1].get(width)}")
+        return [] if len(figures[0]) == 5 else ["clpeak did not measure all five widths"]
+
+
+def main() -> bool:
+    names = ["clinfo", "piglit", "pyopencl", "clblast", "ffmpeg", "clpeak"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(names)}; by default, all")
+    parser.add_argument("--only", default="", help="a pattern for the files, programs or filters to run")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="a build tree or an install prefix")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(names):
+        parser.error(f"there is no suite named {unknown.pop()}")
+    failures = []
+    with tempfile.TemporaryDirectory() as scratch:
+        heddle = Driver("Heddle", options.build.resolve() / "etc/OpenCL/vendors/heddle.icd", Path(scratch))
+        pocl = Driver("PoCL", Path("/etc/OpenCL/vendors/pocl.icd"), Path(scratch))
+        for name in options.suites or names:
+            print(f"== {name}", flush=True)
+            failures += getattr(Suites(heddle, pocl, options.only, options.jobs), name)()
+    print("\n".join(f"FAILED {failure}" for failure in failures) or "All passed")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+"""ffmpeg's OpenCL filters on one second of 720p video: compares two drivers' frames, and prints their times."""
+import re
+import time
+
+import numpy as np
+
+from driver import Driver
+
+# Rounding may differ by a step, and a threshold may then fall either way in a few places.
+STEP, SHARE_BEYOND = 1, 1e-4
+
+SHARPEN = "0 -1 0 -1 5 -1 0 -1 0"
+HDR = "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc,format=p010"
+
+# For each filter: its options, what prepares each of its inputs, and the format that comes out.
+YUV = "format=yuv420p"
+FILTERS = {
+    "avgblur": ("sizeX=3", [YUV], "yuv420p"),
+    "boxblur": ("luma_radius=4", [YUV], "yuv420p"),
+    "colorkey": ("color=green:similarity=0.3:blend=0.1", ["format=rgba"], "rgba"),
+    "convolution": (f"0m={SHARPEN}:1m={SHARPEN}", [YUV], "yuv420p"),
+    "dilation": ("", [YUV], "yuv420p"),
+    "erosion": ("", [YUV], "yuv420p"),
+    "nlmeans": ("s=2:p=3:r=3", [YUV], "yuv420p"),
+    "overlay": ("x=64:y=32", [YUV, "scale=320:180,format=yuva420p"], "yuv420p"),
+    "pad": ("w=1400:h=800:x=60:y=40:color=blue", [YUV], "yuv420p"),
+    "prewitt": ("", [YUV], "yuv420p"),
+    "roberts": ("", [YUV], "yuv420p"),
+    "sobel": ("", [YUV], "yuv420p"),
+    "tonemap": ("tonemap=hable:format=nv12", [HDR], "nv12"),
+    "transpose": ("dir=clock", [YUV], "yuv420p"),
+    "unsharp": ("lx=5:ly=5:la=1.5", [YUV], "yuv420p"),
+    "xfade": ("transition=fade:duration=0.5:offset=0.25", [YUV, "hflip," + YUV], "yuv420p"),
+}
+
+
+def command(name: str, output: str) -> list[str]:
+    options, inputs, result = FILTERS[name]
+    sources = [f"testsrc2=size=1280x720:rate=25:duration=1,{steps},hwupload[in{i}];" for i, steps in enumerate(inputs)]
+    labels = [f"[in{i}]" for i in range(len(inputs))]
+    graph = "".join(sources + labels) + f"{name}_opencl{'=' if options else ''}{options},hwdownload,format={result}"
+    return ["ffmpeg", "-v", "error", "-y", "-init_hw_device", "opencl=cl:0.0", "-filter_hw_device", "cl",
+            "-filter_complex", graph, "-f", "rawvideo", output]
+
+
+def check(name: str, ours: Driver, reference: Driver) -> str:
+    frames, seconds = [], []
+    for driver in (ours, reference):
+        output = driver.scratch / "frames.raw"
+        start = time.perf_counter()
+        done = driver.run(command(name, str(output)))
+        seconds.append(time.perf_counter() - start)
+        if done.returncode != 0:
+            return f"{driver.name} failed: {done.stderr.strip()[:500]}"
+        frames.append(np.fromfile(output, np.uint8))
+        output.unlink()
+    if frames[0].size == 0 or frames[0].size != frames[1].size:
+        return f"{frames[0].size} bytes came out, and {frames[1].size} from {reference.name}"
+    difference = np.maximum(frames[0], frames[1]) - np.minimum(frames[0], frames[1])
+    print(f"{name:12} {seconds[0]:6.2f} s; {reference.name} {seconds[1]:6.2f} s; {seconds[1] / seconds[0]:5.1f}x;",
+          f"largest difference {difference.max()}", flush=True)
+    beyond = np.count_nonzero(difference > STEP)
+    return f"{beyond} bytes differ by more than {STEP}" if beyond > SHARE_BEYOND * difference.size else ""
+
+
+def compare(ours: Driver, reference: Driver, only: str) -> list[str]:
+    results = {name: check(name, ours, reference) for name in FILTERS if re.search(only, name)}
+    return [f"{name}: {fault}" for name, fault in results.items() if fault]

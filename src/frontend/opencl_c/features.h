@@ -15,6 +15,15 @@ inline constexpr auto extensions = std::to_array<std::string_view>({
     "cl_khr_int64_extended_atomics",
     "cl_khr_fp16",
     "cl_khr_fp64",
+    "cl_khr_3d_image_writes",
+    "cl_khr_subgroups",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroup_clustered_reduce",
 });
 
 // Those of OpenCL C 3.0.
@@ -27,6 +36,10 @@ inline constexpr auto features = std::to_array<std::string_view>({
     "__opencl_c_atomic_scope_device",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_work_group_collective_functions",
+    "__opencl_c_subgroups",
+    "__opencl_c_images",
+    "__opencl_c_read_write_images",
+    "__opencl_c_3d_image_writes",
 });
 
 }  // namespace heddle::opencl_c

@@ -64,7 +64,7 @@ std::string to_spirv(llvm::Module& module, std::string& log) {
     for (llvm::Function& function : module) {
         if (function.hasAvailableExternallyLinkage()) function.setLinkage(llvm::GlobalValue::InternalLinkage);
     }
-    SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_2);
+    SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_3);
     options.setMemToRegEnabled(true);
     options.setPreserveOCLKernelArgTypeMetadataThroughString(true);
     std::ostringstream spirv;

@@ -1,13 +1,6 @@
 // Every program sees clang's opencl-c-base.h, and then this.
 
 // That header claims these for every SPIR target.
-#undef cl_khr_subgroup_extended_types
-#undef cl_khr_subgroup_non_uniform_vote
-#undef cl_khr_subgroup_ballot
-#undef cl_khr_subgroup_non_uniform_arithmetic
-#undef cl_khr_subgroup_shuffle
-#undef cl_khr_subgroup_shuffle_relative
-#undef cl_khr_subgroup_clustered_reduce
 #undef cl_khr_subgroup_rotate
 #undef cl_khr_extended_bit_ops
 #undef cl_khr_integer_dot_product

@@ -11,8 +11,14 @@ inline Value address_of(Builder& b, MemoryId memory) {
     return b.append({.op = Op::pointer, .type = Type::i64, .imm = memory});
 }
 
-// Only a buffer has a real address. Any other memory is given one where no real address can be.
-inline uint64_t pretended_address(MemoryId memory) { return Inst::pair(0, 1U << 31 | memory); }
+// Only a buffer has a real address. Any other memory is given one whose top two bits no real address has.
+enum class AddressTag : uint8_t { real = 0, private_ = 2, shared = 3 };
+inline constexpr unsigned address_tag_shift = 62;
+
+inline uint64_t pretended_address(const Program& p, MemoryId memory) {
+    const AddressTag tag = p.memories[memory].space == Space::shared ? AddressTag::shared : AddressTag::private_;
+    return static_cast<uint64_t>(tag) << address_tag_shift | Inst::pair(0, memory);
+}
 
 constexpr uint32_t space_bit(Space space) { return 1U << static_cast<unsigned>(space); }
 

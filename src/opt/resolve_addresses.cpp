@@ -184,7 +184,7 @@ private:
         if (inst.op == Op::pointer) {
             const auto memory = static_cast<MemoryId>(inst.imm);
             map[v] = is_bound(memory) ? addresses_.real_address(b, memory)
-                                      : b.constant(Type::i64, pretended_address(memory));
+                                      : b.constant(Type::i64, pretended_address(in, memory));
         } else if (is_raw_access(in, inst)) {
             map[v] = locate(mapped(v));
         } else {
@@ -201,7 +201,7 @@ private:
         const Value upper = b.convert(Op::trunc, Type::i32, b.op_imm(Op::lshr, address, 32));
         return dispatch(
             b, access, {b.convert(Op::trunc, Type::i32, address), 1, 0}, candidates, upper,
-            [](MemoryId memory) { return pretended_address(memory) >> 32; },
+            [&](MemoryId memory) { return pretended_address(in, memory) >> 32; },
             [&] { return (spaces & space_bit(Space::raw)) != 0 ? b.append(access) : nothing(b, access); });
     }
 

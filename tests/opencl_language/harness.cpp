@@ -1,6 +1,7 @@
 #include "opencl_language/harness.h"
 
 #include <cstring>
+#include <numeric>
 
 #include "frontend/opencl_c/compile.h"
 #include "ir/validate.h"
@@ -69,6 +70,19 @@ void expect_kernel(const std::string& source, int count, const std::function<int
     Ints values(count);
     for (int i = 0; i < count; ++i) values[i] = expected(i);
     expect_output(build(source), values, given);
+}
+
+Ints counting(int count, int first) {
+    Ints values(count);
+    std::iota(values.begin(), values.end(), first);
+    return values;
+}
+
+void expect_traced(const std::string& source, const std::function<int32_t(int)>& expected, const KernelRun& given) {
+    expect_kernel(source, 32, expected, given);
+    const Program p = translate(source, given).program;
+    EXPECT_EQ(count_raw_accesses(p), 0);
+    EXPECT_EQ(count_wide_values(p), 0);
 }
 
 // A check that fails leaves its line among the statements.

@@ -20,6 +20,8 @@ struct KernelRun {
     bool everywhere = true;  // or only on the oracle and the default configuration
 };
 
+Ints counting(int count, int first = 0);
+
 // OpenCL C 3.0 with half. `ID` is the global id, as an int.
 std::vector<uint32_t> build(const std::string& source);
 Module translate(const std::string& source, const KernelRun& given = {});
@@ -27,6 +29,9 @@ Module translate(const std::string& source, const KernelRun& given = {});
 void expect_output(const std::vector<uint32_t>& words, const Ints& expected, const KernelRun& given = {});
 void expect_kernel(const std::string& source, int count, const std::function<int32_t(int)>& expected,
                    const KernelRun& given = {});
+
+// Every access must be checked, and no 64-bit arithmetic may be left.
+void expect_traced(const std::string& source, const std::function<int32_t(int)>& expected, const KernelRun& given = {});
 
 // Each CHECK(condition) among the statements must hold. AT_RUN_TIME(x) hides a number from the constant folder.
 void expect_checks(const std::string& statements, const std::string& declarations = "");

@@ -1,31 +1,11 @@
-#include <fmt/format.h>
-
-#include <numeric>
-#include <random>
-
 #include "opencl_language/harness.h"
 
 namespace heddle::test {
 namespace {
 
-Ints counting(int count, int first = 0) {
-    Ints values(count);
-    std::iota(values.begin(), values.end(), first);
-    return values;
-}
-
 size_t count_private_accesses(const Program& p) {
     return count_insts(
         p, [&](const Inst& inst) { return is_access(inst.op) && p.memories[inst.memory].space == Space::private_; });
-}
-
-// Every access must be checked, and no 64-bit arithmetic may be left.
-void expect_traced(const std::string& source, const std::function<int32_t(int)>& expected,
-                   const KernelRun& given = {}) {
-    expect_kernel(source, 32, expected, given);
-    const Program p = translate(source, given).program;
-    EXPECT_EQ(count_raw_accesses(p), 0);
-    EXPECT_EQ(count_wide_values(p), 0);
 }
 
 TEST(KernelPointers, AccessesOutsideTheirMemoryDoNothing) {
@@ -120,6 +100,16 @@ TEST(KernelPointers, CompareSubtractAndConvert) {
                   32, [](int i) { return (i * (i - 1) / 2) + (i % 8) + 4000; }, {.arguments = {counting(32)}});
 }
 
+TEST(KernelPointers, GenericOnesKnowTheirSpace) {
+    expect_checks(R"(local int shared[2]; int mine = 4;
+        generic int* all[3] = {&mine, shared + 1, o};
+        generic int *first = all[AT_RUN_TIME(0)], *second = all[AT_RUN_TIME(1)], *third = all[AT_RUN_TIME(2)];
+        CHECK(*to_private(first) == 4 && !to_local(first) && !to_global(first));
+        CHECK(to_local(second) == shared + 1 && !to_private(second) && get_fence(second) == CLK_LOCAL_MEM_FENCE);
+        CHECK(to_global(third) == o && !to_local(third) && get_fence(third) == CLK_GLOBAL_MEM_FENCE);
+    )");
+}
+
 TEST(KernelPointers, AnUncheckedArgumentUsesOnlyItsAddress) {
     KernelRun given{.arguments = {counting(32)}};
     given.options.arguments = {{}, {.unchecked = true}};
@@ -207,135 +197,6 @@ TEST(KernelMemory, Atomics) {
         o[7] = total >> 32;
     })"),
                   {32, 31, -64, 255, 1, 7, 96, 496}, {.arguments = {{5}}});
-}
-
-TEST(KernelIds, OffsetsSizesAndAxesPastTheLast) {
-    KernelRun given{.groups = 2, .grid = {.global_offset = {1ULL << 33, 5, 0}, .dimensions = 2}};
-    given.options.global_offset = true;
-    expect_kernel(
-        R"(kernel void k(global int* o) {
-        size_t i = get_global_id(0) - get_global_offset(0);
-        uint axis = i % 5;
-        o[get_global_linear_id()] = (get_global_id(0) >> 32) + 10 * get_global_id(1) + 100 * get_work_dim() +
-            1000 * get_global_size(axis) + get_group_id(axis) + get_local_size(7) + get_local_id(3);
-    })",
-        64, [](int i) { return 253 + (i % 5 == 0 ? 64000 + (i / 32) : 1000); }, given);
-}
-
-TEST(KernelIds, SizesNarrowWhereThatIsTheSame) {
-    expect_traced(R"(kernel void k(global int* o, global int* in, int width, ulong n, uint rounds) {
-        size_t i = get_group_id(0) * get_local_size(0) + get_local_id(0), x = i % width, y = i / width;
-        if (i >= n || i + 1 > width * 100) return;
-        for (size_t k = 0; k < rounds; ++k) o[i] += in[y * width + x + k] + (float)(i >> 1);
-    })",
-                  [](int i) { return i < 30 ? (2 * (i + (i / 2))) + 1 : 0; },
-                  {.arguments = {counting(40), {5}, {30, 0}, {2}}});
-}
-
-// An expression on longs, with its value in each work-item.
-struct Expression {
-    std::string text;
-    std::array<uint64_t, 32> values{};
-};
-
-class RandomExpressions {
-public:
-    explicit RandomExpressions(unsigned seed) : random_(seed) {}
-
-    static constexpr std::array<int32_t, 8> inputs{0, 1, -1, 7, INT32_MAX, INT32_MIN, -1000, 65536};
-
-    Expression make(int depth) {
-        if (depth == 0 || random_() % 5 == 0) return leaf();
-        const Expression a = make(depth - 1), b = make(depth - 1);
-        const auto& [format, apply] = operations[random_() % std::size(operations)];
-        return tabulate(fmt::format(fmt::runtime(format), a.text, b.text),
-                        [&, apply = apply](int i) { return apply(a.values[i], b.values[i]); });
-    }
-
-private:
-    using U = uint64_t;
-    using S = int64_t;
-    static constexpr std::pair<const char*, U (*)(U, U)> operations[] = {
-        {"({} + {})", [](U a, U b) { return a + b; }},
-        {"({} - {})", [](U a, U b) { return a - b; }},
-        {"({} * {})", [](U a, U b) { return a * b; }},
-        {"({} & {})", [](U a, U b) { return a & b; }},
-        {"({} ^ {})", [](U a, U b) { return a ^ b; }},
-        {"({} / ({} | 1))", [](U a, U b) { return a / (b | 1); }},
-        {"({} % ({} | 1))", [](U a, U b) { return a % (b | 1); }},
-        {"(ulong)((long){} / (long)({} | 1))", [](U a, U b) -> U { return S(b | 1) == -1 ? -a : S(a) / S(b | 1); }},
-        {"({} >> ({} & 31))", [](U a, U b) { return a >> (b & 31); }},
-        {"(ulong)((long){} >> {})", [](U a, U b) -> U { return S(a) >> (b & 63); }},
-        {"(({} << 3) + {})", [](U a, U b) { return (a << 3) + b; }},
-        {"min({}, {})", [](U a, U b) { return std::min(a, b); }},
-        {"max({}, {})", [](U a, U b) { return std::max(a, b); }},
-        {"(ulong)max((long){}, (long){})", [](U a, U b) -> U { return std::max(S(a), S(b)); }},
-        {"(ulong)({} < {})", [](U a, U b) -> U { return a < b ? 1 : 0; }},
-        {"(ulong)((long){} <= (long){})", [](U a, U b) -> U { return S(a) <= S(b) ? 1 : 0; }},
-        {"(ulong)({} == {})", [](U a, U b) -> U { return a == b ? 1 : 0; }},
-    };
-
-    static Expression tabulate(std::string text, const std::function<U(int)>& value) {
-        Expression made{std::move(text)};
-        for (int i = 0; i < 32; ++i) made.values[i] = value(i);
-        return made;
-    }
-
-    Expression leaf() {
-        const U constant = std::array<U, 6>{3, 1U << 31, ~0U, 1ULL << 32, ~0ULL, 20}[random_() % 6];
-        switch (random_() % 7) {
-        case 0: return tabulate("get_global_id(0)", [](int i) { return i; });
-        case 1: return tabulate("get_local_id(0)", [](int i) { return i; });
-        case 2: return tabulate("(ulong)in[ID % 8]", [](int i) { return inputs[i % 8]; });
-        case 3: return tabulate("(ulong)(uint)in[ID / 4]", [](int i) { return static_cast<uint32_t>(inputs[i / 4]); });
-        case 4: return tabulate("small", [](int) { return 9; });
-        case 5: return tabulate("large", [](int) { return (1ULL << 32) + 2; });
-        default: return tabulate(fmt::format("{}UL", constant), [&](int) { return constant; });
-        }
-    }
-
-    std::mt19937 random_;
-};
-
-TEST(KernelIds, NarrowingChangesNoResult) {
-    for (unsigned seed = 0; seed < 20 && !HasFailure(); ++seed) {
-        RandomExpressions random(seed);
-        std::string source = "kernel void k(global ulong* o, global int* in, ulong small, ulong large) {\n";
-        Ints expected;
-        for (int n = 0; n < 60; ++n) {
-            const Expression made = random.make(1 + (n % 3));
-            source += fmt::format("o[{} + ID] = {};\n", 32 * n, made.text);
-            for (const uint64_t value : made.values)
-                expected.insert(expected.end(), {static_cast<int32_t>(value), static_cast<int32_t>(value >> 32)});
-        }
-        SCOPED_TRACE(source);
-        const Ints inputs(RandomExpressions::inputs.begin(), RandomExpressions::inputs.end());
-        expect_output(build(source + "}"), expected, {.arguments = {inputs, {9, 0}, {2, 1}}, .everywhere = false});
-    }
-}
-
-TEST(KernelInfo, DescribesArgumentsAndGroups) {
-    using Kind = spirv::Argument::Kind;
-    const std::vector<spirv::KernelInfo> kernels = spirv::list_kernels(build(R"(
-        kernel void plain(global int* o) { o[ID] = get_global_size(0); }
-        __attribute__((reqd_work_group_size(8, 2, 1), vec_type_hint(float4)))
-        kernel void k(global const float* restrict in, char c, local int* scratch, double3 v, constant uint* table) {
-            local short own[10];
-            own[c] = 1;
-        })"));
-    ASSERT_EQ(kernels.size(), 2);
-    EXPECT_FALSE(kernels[0].sees_group);
-    const spirv::KernelInfo& k = kernels[1];
-    EXPECT_EQ(std::tuple(k.sees_group, k.required_size, k.vector_hint, k.local_bytes, k.slots),
-              std::tuple(true, Extent{8, 2, 1}, "float4", 20, 2));
-    std::vector<std::tuple<Kind, std::string, std::string, uint32_t, bool>> arguments;
-    for (const spirv::Argument& a : k.arguments)
-        arguments.emplace_back(a.kind, a.name, a.type_name, a.size, a.is_const);
-    EXPECT_EQ(arguments, (decltype(arguments){{Kind::global, "in", "float*", 8, true},
-                                              {Kind::value, "c", "char", 1, false},
-                                              {Kind::local, "scratch", "int*", 0, false},
-                                              {Kind::value, "v", "double3", 32, false},
-                                              {Kind::constant, "table", "uint*", 8, true}}));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "builtins/convert.h"
+#include "builtins/math_library.h"
 #include "builtins/numeric.h"
 #include "frontend/spirv/geometry.h"
 
@@ -78,7 +79,7 @@ constexpr Row rows[] = {
     {OpFSub,              {"f:==", Op::fsub}},
     {OpFMul,              {"f:==", Op::fmul}},
     {OpFDiv,              {"f:==", Op::fdiv}},
-    {OpFRem,              {"f:==", F(rem(x.f(0), x.f(1)))}},
+    {OpFRem,              {"f:==", F((x.flags != 0 ? lang::rem : lang::fmod)(x.f(0), x.f(1)))}},
     {OpFMod,              {"f:==", F(mod(x.f(0), x.f(1)))}},
     {OpVectorTimesScalar, {"f:==", Op::fmul}},
     {OpMatrixTimesScalar, {"f:==", Op::fmul}},

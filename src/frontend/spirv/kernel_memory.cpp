@@ -49,6 +49,12 @@ Value as_count(Builder& b, Value n) {
     return b.convert(Op::trunc, Type::i32, wide);
 }
 
+Value points_into(Builder& b, Value address, Storage storage) {
+    using enum AddressTag;
+    const AddressTag tag = storage == Storage::Function ? private_ : storage == Storage::Workgroup ? shared : real;
+    return b.op_imm(Op::eq, b.op_imm(Op::lshr, address, address_tag_shift), static_cast<uint64_t>(tag));
+}
+
 struct Piece {
     uint32_t offset;
     Type type;
@@ -138,7 +144,7 @@ void Translator::fill_used_globals() {
 uint64_t Translator::table_bits(Value constant) {
     if (const auto place = known_place(b, constant)) {
         addresses_.in_tables.push_back(place->first);
-        return pretended_address(place->first) + place->second;
+        return pretended_address(b.program(), place->first) + place->second;
     }
     check(b[constant].op == Op::constant || b[constant].op == Op::undef, "a constant's part is not constant");
     return b[constant].imm;
@@ -279,8 +285,36 @@ bool Translator::translate_kernel_memory(const Instruction& inst) {
     case OpGroupWaitEvents: b.barrier(); break;
     case OpLifetimeStart:
     case OpLifetimeStop: break;
+    default: return translate_address(inst);
+    }
+    return true;
+}
+
+bool Translator::translate_address(const Instruction& inst) {
+    const auto given = [&](size_t i) { return address(inst[i], &result_type(inst)).index; };
+    switch (inst.op) {
     case OpPtrCastToGeneric:
-    case OpGenericCastToPtr: define(inst, address(inst[0], &result_type(inst)).index); break;
+    case OpGenericCastToPtr: define(inst, given(0)); break;
+    case OpGenericCastToPtrExplicit: {
+        const Value fits = points_into(b, given(0), inst.as<Storage>(1));
+        define(inst, b.select(fits, given(0), b.constant(Type::i64, 0)));
+        break;
+    }
+    case OpGenericPtrMemSemantics: {
+        const Value is_local = points_into(b, given(0), Storage::Workgroup);
+        const Value local = b.i32(static_cast<uint32_t>(spv::MemorySemanticsMask::WorkgroupMemory));
+        define(inst, b.select(is_local, local, b.op_imm(Op::shl, local, 1)));  // CrossWorkgroupMemory is the next bit
+        break;
+    }
+    case OpPtrEqual:
+    case OpPtrNotEqual: define(inst, b.op(inst.op == OpPtrEqual ? Op::eq : Op::ne, given(0), given(1))); break;
+    case OpPtrDiff: {
+        const Value elements =
+            b.op_imm(Op::sdiv, b.op(Op::sub, given(0), given(1)), address(inst[0]).type->natural_size);
+        check(is_int(result_type(inst).only), "a result has the wrong type");
+        define(inst, b.convert(Op::trunc, result_type(inst).only, elements));
+        break;
+    }
     default: return false;
     }
     return true;

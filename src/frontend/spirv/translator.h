@@ -165,6 +165,7 @@ private:
 
     // kernel_memory.cpp
     bool translate_kernel_memory(const Instruction& inst);
+    bool translate_address(const Instruction& inst);
     void declare_addressed(const Instruction& variable);
     void fill_used_globals();
     uint64_t table_bits(Value constant);

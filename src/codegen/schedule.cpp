@@ -69,13 +69,22 @@ private:
         }
     }
 
+    bool is_local(Reg reg) const { return defined_at_[reg] != ~0U && defined_at_[reg] >= block_first_; }
+
     void issue(const Instruction& instruction) {
         for (unsigned s = slot::first; s < slot::count; ++s) {
             const Reg reg = instruction.regs[s];
-            if (reg != 0 && --uses_left_[reg] == 0 && defined_at_[reg] != ~0U && defined_at_[reg] >= block_first_)
-                --live_[f_.file_of(reg)];
+            if (reg != 0 && --uses_left_[reg] == 0 && is_local(reg)) --live_[f_.file_of(reg)];
         }
         if (instruction.regs[slot::result] != 0) ++live_[f_.file_of(instruction.regs[slot::result])];
+    }
+
+    bool has_room_for(const Instruction& instruction) const {
+        const Reg result = instruction.regs[slot::result];
+        if (result == 0 || live_[f_.file_of(result)] < limits_[f_.file_of(result)]) return true;
+        return std::any_of(instruction.regs.begin() + slot::first, instruction.regs.end(), [&](Reg reg) {
+            return reg != 0 && uses_left_[reg] == 1 && is_local(reg) && f_.file_of(reg) == f_.file_of(result);
+        });
     }
 
     // The oldest instruction, unless it would stall and a later one, with registers to spare, would not.
@@ -85,8 +94,7 @@ private:
         for (uint64_t set = waiting & (waiting - 1); set != 0 && nodes_[oldest].ready > cycle; set &= set - 1) {
             const auto i = static_cast<uint32_t>(std::countr_zero(set));
             if ((nodes_[i].waits_for & waiting) != 0 || nodes_[i].ready > cycle) continue;
-            const Reg result = f_.code[first + i].regs[slot::result];
-            if (result != 0 && live_[f_.file_of(result)] >= limits_[f_.file_of(result)]) continue;
+            if (!has_room_for(f_.code[first + i])) continue;
             if (best == oldest || nodes_[i].height > nodes_[best].height) best = i;
         }
         return best;

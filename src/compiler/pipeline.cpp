@@ -76,6 +76,15 @@ void Pipeline::fix_parameters(Program& p, std::span<const Value> loads,
     phases_.run("fix_parameters", p, [&] { heddle::fix_parameters(p, loads, values); });
 }
 
+Fold Pipeline::fold_grid(Program& p, uint32_t items) const {
+    Fold fold;
+    phases_.run("fold_grid", p, [&] {
+        fold = find_fold(p, items);
+        if (fold.row != 0) heddle::fold_grid(p, fold);
+    });
+    return fold;
+}
+
 void Pipeline::optimise(Program& p) const {
     if (options_.level == Level::none) return;
     run("move_code", p, move_code);
@@ -94,8 +103,9 @@ void Pipeline::optimise(Program& p) const {
 
 void Pipeline::apply_facts(Program& p, const Facts& facts) const {
     if (options_.level == Level::none) return;
-    phases_.run("apply_facts", p, [&] { heddle::apply_facts(p, facts); });
-    run("simplify", p, simplify);
+    bool counted = false;
+    phases_.run("apply_facts", p, [&] { counted = heddle::apply_facts(p, facts); });
+    counted ? optimise(p) : run("simplify", p, simplify);
 }
 
 void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code) const {
@@ -116,22 +126,24 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const uint32_t items = padded_items(p, machine);
     if (optimises) run("split_inductions", p, split_inductions);
     phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
-    Gang gang = choose_gang(p, machine, request);
-    gang.per_region = request.registers == 0;
+    const Gang chosen = request.exact != nullptr ? *request.exact : choose_gang(p, machine, request);
+    Gang gang = chosen;
     gang.axes = varying_axes(p, gang);
     gang.always_full |= whole_gangs && gang.spans_groups;
     phases_.run("lower_private", p, [&] { lower_private(p, p.uses(Op::barrier) ? items : gang.width()); });
-    phases_.run("lower_masks", p, [&] { lower_masks(p, gang); });
+    if (!gang.scalar) phases_.run("lower_masks", p, [&] { lower_masks(p, gang); });
     phases_.run("split_at_barriers", p, [&] { split_at_barriers(p, gang, items); });
     Widened widened;
     phases_.run("widen", widened.program, [&] { widened = widen(p, machine, gang); });
     if (optimises) run("move_code", widened.program, move_code);
     MachineCode code{.encoded = {},
                      .tables = std::move(widened.tables),
-                     .gang = gang,
+                     .gang = chosen,
                      .scratch_bytes = widened.scratch_bytes,
-                     .stats = {.gang_lanes = widened.widest_gang}};
-    assemble(widened.program, request.thorough, code);
+                     .stats = {.gang_lanes = gang.scalar ? 1 : widened.traits.widest_registers * machine.lanes},
+                     .traits = widened.traits};
+    assemble(widened.program, gang.thorough, code);
+    code.traits.instructions = code.stats.instructions;
     return code;
 }
 

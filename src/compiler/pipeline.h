@@ -5,6 +5,7 @@
 
 #include "codegen/target.h"
 #include "compiler/phases.h"
+#include "opt/fold_grid.h"
 #include "opt/ranges.h"
 
 namespace heddle {
@@ -15,12 +16,14 @@ struct MachineCode {
     Gang gang;
     uint32_t scratch_bytes = 0;
     Stats stats;
+    CodeTraits traits{};
 };
 
 class Pipeline {
 public:
     explicit Pipeline(const CompileOptions& options);
 
+    const CompileOptions& options() const { return options_; }
     // Null for the interpreter.
     const codegen::Target* target() const { return target_; }
 
@@ -30,6 +33,7 @@ public:
 
     void fix_parameters(Program& p, std::span<const Value> loads,
                         std::span<const std::optional<uint32_t>> values) const;
+    Fold fold_grid(Program& p, uint32_t items) const;
     void optimise(Program& p) const;
     void apply_facts(Program& p, const Facts& facts) const;
 

@@ -28,6 +28,7 @@ struct Box {
 
     bool operator==(const Box&) const = default;
     uint32_t length(unsigned axis) const { return end[axis] - begin[axis]; }
+    Extent lengths() const { return {length(0), length(1), length(2)}; }
     bool empty() const { return length(0) == 0 || length(1) == 0 || length(2) == 0; }
     double volume() const { return 1.0 * length(0) * length(1) * length(2); }
 };

@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <bit>
+
+#include "opt/passes.h"
 
 #include "opt/ranges.h"
 #include "opt/rewriter.h"
@@ -18,7 +21,8 @@ Op cheaper_form(Op op) {
 
 class FactApplier final : public Rewriter {
 public:
-    FactApplier(const Program& source, const Facts& facts) : Rewriter(source), facts_(facts) {}
+    FactApplier(const Program& source, const Facts& facts)
+        : Rewriter(source), facts_(facts), counters_(source.size()) {}
 
 private:
     // For x and d below 2^15, a 16-bit multiplier gives the exact quotient.
@@ -31,8 +35,21 @@ private:
         return inst.op == Op::udiv ? quotient : b.op(Op::sub, x, b.op_imm(Op::mul, quotient, d));
     }
 
+    void start_counters(Value loop) {
+        for (Value v = in.after_phis(loop); v < in[loop].end(); v = in.next(v)) {
+            if (facts_[v].kind == Fact::Kind::trips) counters_[v] = b.var(b.i32(0));
+        }
+    }
+
+    Value count_trip(Value counter, int32_t trips) {
+        const Value done = b.get(counter);
+        b.set(counter, b.op_imm(Op::add, done, 1));
+        return b.op(Op::ule, b.i32(trips), done);
+    }
+
     void visit(Value v) override {
         const Fact fact = facts_[v];
+        if (in[v].op == Op::loop) start_counters(v);
         if (fact.kind == Fact::Kind::none || fact.kind == Fact::Kind::unreachable) return copy(v);
         Inst inst = mapped(v);
         inst.op = cheaper_form(inst.op);
@@ -41,6 +58,7 @@ private:
         case Fact::Kind::first: map[v] = inst.args[0]; break;
         case Fact::Kind::second: map[v] = inst.args[1]; break;
         case Fact::Kind::first_plus: map[v] = b.op_imm(Op::add, inst.args[0], fact.number); break;
+        case Fact::Kind::trips: map[v] = count_trip(counters_[v], fact.number); break;
         case Fact::Kind::sixteen_bits: map[v] = divide_short(inst); break;
         case Fact::Kind::in_bounds: inst.flags |= flag::in_bounds; [[fallthrough]];
         default: map[v] = b.append(inst);
@@ -48,10 +66,16 @@ private:
     }
 
     const Facts& facts_;
+    std::vector<Value> counters_;  // variables, by exit test
 };
 
 }  // namespace
 
-void apply_facts(Program& p, const Facts& facts) { p = FactApplier(p, facts).run(); }
+bool apply_facts(Program& p, const Facts& facts) {
+    p = FactApplier(p, facts).run();
+    const bool counts = std::ranges::find(facts, Fact::Kind::trips, &Fact::kind) != facts.end();
+    if (counts) build_ssa(p);
+    return counts;
+}
 
 }  // namespace heddle

@@ -23,6 +23,7 @@ struct Order {
 struct TripLimit {
     Value exit = 0;
     int64_t last_to_pass = 0;  // the last iteration that can get past that test
+    bool is_exact = false;     // every work-item that comes to the test in that iteration does
 };
 
 class RangeFinder {
@@ -97,8 +98,21 @@ private:
         return induction.subtracts ? ranges_[induction.step].negated() : ranges_[induction.step];
     }
 
+    // v as root + addend, going by the facts so far.
+    Offset resolve(Value v) const {
+        Offset found{.root = v};
+        for (int depth = 0; depth < 6; ++depth) {
+            const Kind kind = facts_[found.root].kind;
+            const Offset inner = kind == Kind::first || kind == Kind::second
+                                     ? Offset{.root = p_[found.root].args[kind == Kind::first ? 0 : 1]}
+                                     : split_offset(p_, found.root);
+            found = {inner.root, found.addend + inner.addend};
+        }
+        return found;
+    }
+
     // The last iteration in which `order` can hold, if one side of it counts towards the other without wrapping.
-    std::optional<int64_t> last_iteration(Value loop, const Order& order, bool upwards) const {
+    std::optional<TripLimit> last_iteration(Value loop, const Order& order, bool upwards) const {
         const auto [phi, addend] = split_offset(p_, upwards ? order.left : order.right);
         const Value limit = upwards ? order.right : order.left;
         if (p_[phi].op != Op::phi || p_[phi].construct() != loop || (limit > loop && !p_.is_constant(limit))) return {};
@@ -110,7 +124,15 @@ private:
         if (!upwards) std::tie(start, bound, step) = std::tuple(start.negated(), bound.negated(), step->negated());
         const int64_t greatest = bound.high - (order.strict ? 1 : 0);
         if (step->low <= 0 || greatest + step->high > ceiling) return {};
-        return std::max<int64_t>(greatest - start.low, 0) / step->low;
+        Interval room{bound.low - start.high, bound.high - start.low};
+        // Sums that wrap keep their difference, if it is known to be this small.
+        const Offset from = resolve(p_.operands(loop)[p_[phi].position()]), to = resolve(limit);
+        if (from.root == to.root && room.low > INT32_MIN && room.high < INT32_MAX)
+            room = Interval::exactly(static_cast<int32_t>((to.addend - from.addend - addend) * (upwards ? 1 : -1)));
+        const int64_t gap = order.strict ? 1 : 0, last = std::max<int64_t>(room.high - gap, 0) / step->low;
+        const bool is_news = !p_.is_constant(from.root) || !p_.is_constant(to.root) || limit != to.root;
+        return TripLimit{.last_to_pass = last,
+                         .is_exact = is_news && room.low >= gap && (room.low - gap) / step->high == last};
     }
 
     TripLimit find_trip_limit(Value loop) const {
@@ -119,9 +141,12 @@ private:
             if (!is_exit(p_, loop, v)) continue;
             for_each_order(p_[v].args[0], false, [&](const Order& order) {
                 for (const bool upwards : {true, false}) {
-                    const std::optional<int64_t> last = last_iteration(loop, order, upwards);
-                    if (last && *last < INT32_MAX && (limit.exit == 0 || *last < limit.last_to_pass))
-                        limit = {v, *last};
+                    const std::optional<TripLimit> found = last_iteration(loop, order, upwards);
+                    if (!found || found->last_to_pass >= INT32_MAX) continue;
+                    const Inst& test = p_[p_[v].args[0]];
+                    const bool is_whole_test = is_comparison(test.op) && test.op != Op::ne && p_[v].args[0] > loop;
+                    if (limit.exit == 0 || found->last_to_pass < limit.last_to_pass)
+                        limit = {v, found->last_to_pass, found->is_exact && is_whole_test};
                 }
             });
         }
@@ -144,6 +169,8 @@ private:
             if (shrinks && initial_range(phi).not_negative()) narrow(phi, {0, initial_range(phi).high});
         }
         walk(p_.after_phis(loop), loop, limit);
+        if (limit.is_exact && facts_[p_[limit.exit].args[0]].kind == Kind::none)
+            facts_[p_[limit.exit].args[0]] = {Kind::trips, static_cast<int32_t>(limit.last_to_pass + 1)};
     }
 
     void walk_arm(Value if_, bool second) {

@@ -18,6 +18,7 @@ struct Fact {
         first,         // it equals its first operand
         second,        // it equals its second operand
         first_plus,    // it equals its first operand plus `number`
+        trips,         // the test of a loop's exit: it is true in iteration `number`, counting from 0, and not before
         not_negative,  // its operands are, so the signed and unsigned forms agree
         sixteen_bits,  // its operands are below 2^16, so a quotient is a multiplication and a shift
     };
@@ -43,6 +44,7 @@ Facts find_facts(const Program& p, const Situation& situation = {});
 // Whether code that relies on `assumed` is right where `found` holds.
 bool implies(const Facts& found, const Facts& assumed);
 
-void apply_facts(Program& p, const Facts& facts);
+// Says whether a loop got a constant trip count.
+bool apply_facts(Program& p, const Facts& facts);
 
 }  // namespace heddle

@@ -26,18 +26,6 @@ struct LaunchMemory {
     Specialiser::Key key;
 };
 
-// Runs the part of a tile that is in the plan's box with its interior routine, and the slabs around it with the other.
-void run_tile(const Plan& plan, const std::byte* arguments, Box tile) {
-    for (unsigned axis = 3; axis-- > 0 && !tile.empty();) {
-        Box before = tile, after = tile;
-        before.end[axis] = tile.begin[axis] = std::clamp(plan.box.begin[axis], before.begin[axis], after.end[axis]);
-        after.begin[axis] = tile.end[axis] = std::clamp(plan.box.end[axis], tile.begin[axis], after.end[axis]);
-        if (!before.empty()) plan.border->run(arguments, before);
-        if (!after.empty()) plan.border->run(arguments, after);
-    }
-    if (!tile.empty()) plan.interior->run(arguments, tile);
-}
-
 }  // namespace
 
 struct Kernel::State {
@@ -57,7 +45,7 @@ struct Kernel::State {
         }
         const bool spans_groups = pipeline.prepare(program);
         if (pipeline.target() != nullptr) {
-            specialiser.emplace(std::move(program), spans_groups, pipeline, options, interface.name);
+            specialiser.emplace(std::move(program), spans_groups, pipeline, interface.name);
         } else {
             pipeline.optimise(program);
             interpreted_size = program.size();
@@ -97,17 +85,8 @@ struct Kernel::State {
         write_arguments(launch, memory.arguments);
         const std::byte* arguments = memory.arguments.data();
         launch.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
-        const Box whole = routines.whole_box(launch);
-        Plan plan = routines.plan(launch, memory.key);
-        if (plan.box.empty()) plan.box = {};
-        const Gang& gang = (plan.box.empty() ? plan.border : plan.interior)->gang;
-        const Tiles tiles(whole, plan.box.empty() ? whole : plan.box,
-                          gang.spans_groups ? Extent{gang.length(0), gang.length(1), gang.length(2)} : Extent{1, 1, 1},
-                          plan.ns_per_unit * whole.volume());
-        const auto start = Clock::now();
-        const unsigned threads = tiles.run([&plan, arguments](const Box& tile) { run_tile(plan, arguments, tile); });
-        routines.record(memory.key, plan, whole,
-                        threads * std::chrono::duration<double, std::nano>(Clock::now() - start).count());
+        const Plan plan = routines.plan(launch, memory.key);
+        routines.record(memory.key, plan, run_plan(plan, arguments));
     }
 
     void run_interpreted(const Interpreter& program, const Launch& launch) const {

@@ -24,6 +24,7 @@ struct ScratchMemory {
 Routine::Routine(MachineCode code, std::string_view name)
     : gang(code.gang),
       stats(code.stats),
+      traits(code.traits),
       executable_(code.encoded.bytes, name),
       size_(code.encoded.bytes.size()),
       tables_(std::move(code.tables)),

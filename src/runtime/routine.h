@@ -18,6 +18,7 @@ public:
 
     const Gang gang;
     const Stats stats;
+    const CodeTraits traits;
 
 private:
     const Executable executable_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
+#include <utility>
 
 #include "opt/parameters.h"
 
@@ -10,10 +12,11 @@ namespace {
 
 // Past the first count, parameters that have differed are left open; the last specialisation fixes none.
 constexpr size_t exact_specialisations = 12, most_specialisations = 16;
-// The last variant of each kind assumes nothing about the launch.
-constexpr size_t most_variants = 4;
 constexpr size_t most_plans = 256;
 constexpr double planning_share = 0.1;  // of the price of a compile
+
+// What a specialisation may rely on, other than parameters. A line is a launch along x alone, from the origin.
+enum Trait : uint32_t { disjoint = 1, line = 2 };
 
 // Adds the time that it lives to a total.
 class Stopwatch {
@@ -41,8 +44,8 @@ double guess_ns_per_item(const Program& p, unsigned lanes) {
     return 0.2 * (total + 4) / lanes;
 }
 
-MachineCode compile_baseline(const Program& prepared, bool spans_groups, const Pipeline& pipeline,
-                             const CompileOptions& options) {
+MachineCode compile_baseline(const Program& prepared, bool spans_groups, const Pipeline& pipeline) {
+    const CompileOptions& options = pipeline.options();
     // When it is all that will ever run, it gets the optimisations that need no launch.
     const bool is_final = options.specialise == Specialise::never,
                thorough = is_final && options.level >= Level::default_;
@@ -67,36 +70,23 @@ uint32_t read_parameter(const Program& p, const Inst& load, const Launch& launch
     return value;
 }
 
-// The middle three quarters. Facts that hold all over it are about the interior, and are no accident of one place.
-Box probe_of(Box box) {
-    for (unsigned axis = 0; axis < 3; ++axis) {
-        const uint32_t margin = box.length(axis) < 3 ? 0 : std::max(box.length(axis) / 8, 1U);
-        box.begin[axis] += margin;
-        box.end[axis] -= margin;
-    }
-    return box;
-}
-
-Box whole_gangs_in(Box box, const Gang& gang) {
-    for (unsigned axis = 0; axis < 3 && gang.spans_groups; ++axis) {
-        const uint32_t aligned =
-            std::min((box.begin[axis] + gang.lanes[axis] - 1) & (0 - gang.lanes[axis]), box.end[axis]);
-        box.begin[axis] = aligned;
-        box.end[axis] -= box.length(axis) % gang.length(axis);
-    }
-    return box;
+// Both slabs along an axis, side by side.
+Box slabs_of(const Plan& plan, unsigned axis) {
+    Box slabs = plan.whole;
+    slabs.end[axis] -= plan.box.length(axis);
+    for (unsigned outer = axis + 1; outer < 3; ++outer) slabs.end[outer] = slabs.begin[outer] + plan.box.length(outer);
+    return slabs;
 }
 
 }  // namespace
 
-Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, const CompileOptions& options,
-                         std::string name)
+Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, std::string name)
     : prepared_(std::move(prepared)),
       spans_groups_(spans_groups),
       pipeline_(pipeline),
-      options_(options),
+
       name_(std::move(name)),
-      baseline_(compile_baseline(prepared_, spans_groups, pipeline, options), name_),
+      baseline_(compile_baseline(prepared_, spans_groups, pipeline), name_),
       compile_ns_(100e3 + (2e3 * prepared_.size())),
       baseline_ns_per_unit_(guess_ns_per_item(prepared_, pipeline.target()->machine.lanes) *
                             (spans_groups ? 1 : prepared_.group_items())) {
@@ -148,9 +138,11 @@ bool Specialiser::buffers_are_disjoint(const Launch& launch) const {
     return true;
 }
 
-// All that a plan depends on: disjointness, the parameters, the grid, and the sizes of the buffers.
+// All that a plan depends on: its traits, the parameters, the grid, and the sizes of the buffers.
 void Specialiser::make_key(const Launch& launch, Key& key) const {
-    key.assign(1, buffers_are_disjoint(launch) ? 1 : 0);
+    const bool is_line =
+        spans_groups_ && whole_box(launch) == Box{.end = {launch.groups[0] * prepared_.group_size[0], 1, 1}};
+    key.assign(1, (buffers_are_disjoint(launch) ? disjoint : 0U) | (is_line ? line : 0U));
     for (const Value load : parameters_) key.push_back(read_parameter(prepared_, prepared_[load], launch));
     key.insert(key.end(), launch.groups.begin(), launch.groups.end());
     key.insert(key.end(), launch.first_group.begin(), launch.first_group.end());
@@ -158,168 +150,188 @@ void Specialiser::make_key(const Launch& launch, Key& key) const {
         key.push_back(std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes));
 }
 
-// Compiling once the slow code has cost as much as a compile never loses more than half.
-bool Specialiser::can_afford(double expected_ns, double price_ns) const {
-    return options_.specialise == Specialise::always || owed_ns_ + expected_ns > price_ns;
-}
-
-Specialiser::Specialisation* Specialiser::find_specialisation(const Key& key, bool may_compile) {
-    const bool disjoint = key[0] != 0;
-    Fixed fixed(key.begin() + 1, key.begin() + 1 + std::ssize(parameters_));
-    Fixed agreed = fixed;
-    for (Specialisation& known : specialisations_) {
-        bool matches = disjoint || !known.disjoint;
-        for (size_t i = 0; i < fixed.size(); ++i) {
-            matches &= !known.fixed[i] || known.fixed[i] == fixed[i];
-            if (known.fixed[i] != fixed[i]) agreed[i].reset();
-        }
-        if (matches && (known.disjoint == disjoint || specialisations_.size() == most_specialisations)) return &known;
-    }
-    if (!may_compile) return nullptr;
-    const bool is_last = specialisations_.size() + 1 == most_specialisations;
-    if (specialisations_.size() >= exact_specialisations) fixed = is_last ? Fixed(fixed.size()) : agreed;
-    Program p = prepared_;
-    if (disjoint && !is_last) {
-        for (Memory& memory : p.memories) memory.disjoint = true;
-        mark_invariant_memories(p);
-    }
-    pipeline_.fix_parameters(p, parameters_, fixed);
-    pipeline_.optimise(p);
-    return &specialisations_.emplace_back(Specialisation{std::move(fixed), disjoint && !is_last, std::move(p)});
-}
-
-Facts Specialiser::facts_in(const Specialisation& specialisation, const Launch& launch, Box box) const {
-    for (unsigned axis = 0; axis < 3 && !spans_groups_; ++axis) {
-        box.begin[axis] *= prepared_.group_size[axis];
-        box.end[axis] *= prepared_.group_size[axis];
-    }
-    // The analysis sees only the constants that are in the key.
-    std::vector<std::pair<uint32_t, uint32_t>> constants;
+// The analysis sees only the constants that are in the key.
+Situation Specialiser::situation_of(const Launch& launch, Constants& constants) const {
     for (const Value load : parameters_) {
         const Inst& inst = prepared_[load];
         if (prepared_.memories[inst.memory].space == Space::constants)
             constants.emplace_back(inst.offset(), read_parameter(prepared_, inst, launch));
     }
-    return find_facts(specialisation.program,
-                      {.items = box, .groups = launch.groups, .buffers = launch.buffers, .constants = constants});
+    return {.groups = launch.groups, .buffers = launch.buffers, .constants = constants};
 }
 
-const Specialiser::Variant* Specialiser::find_variant(Specialisation& specialisation, const Launch& launch,
-                                                      const Box& box, bool is_border, bool may_compile) {
-    Facts facts = facts_in(specialisation, launch, box);
-    const Box whole = whole_box(launch);
-    size_t rivals = 0;
-    const Variant* usable = nullptr;
-    for (const Variant& variant : specialisation.variants) {
-        if (variant.is_border != is_border) continue;
-        ++rivals;
-        if (!implies(facts, variant.assumed)) continue;
-        usable = &variant;
-        if (is_border || 2 * whole_gangs_in(whole, variant.routine.gang).volume() > whole.volume()) return usable;
-    }
-    if (!may_compile || rivals == most_variants) return usable;
-    if (rivals + 1 == most_variants) facts = find_facts(specialisation.program);
-    Program p = specialisation.program;
-    pipeline_.apply_facts(p, facts);
-    const bool thorough = options_.level >= Level::default_, narrow = !thorough || (is_border && spans_groups_);
-    const GangRequest request{.spans_groups = spans_groups_,
-                              .thorough = thorough,
-                              .registers = options_.gang_registers == 0 && narrow ? 1 : options_.gang_registers,
-                              .items = {whole.length(0), whole.length(1), whole.length(2)}};
-    owed_ns_ = 0;
-    MachineCode code = pipeline_.generate(std::move(p), request, !is_border);
-    return &specialisation.variants.emplace_back(std::move(facts), is_border, std::move(code),
-                                                 name_ + (is_border ? ".border" : ".interior"));
+// Compiling once the slow code has cost as much as a compile never loses more than half.
+bool Specialiser::can_afford(double ns, double price_ns) const {
+    return pipeline_.options().specialise == Specialise::always || ns > price_ns;
 }
 
-// Moves each side of the box out as far as the variant's facts hold.
-Box Specialiser::grow(const Specialisation& specialisation, const Variant& variant, const Launch& launch,
-                      Box box) const {
-    const Box whole = whole_box(launch);
-    const auto holds = [&](const Box& candidate) {
-        return implies(facts_in(specialisation, launch, candidate), variant.assumed);
-    };
-    if (holds(whole)) return whole;
-    for (unsigned axis = 0; axis < 3; ++axis) {
-        for (const bool upper : {false, true}) {
-            Box trial = box;
-            uint32_t& side = (upper ? trial.end : trial.begin)[axis];
-            const uint32_t edge = (upper ? whole.end : whole.begin)[axis];
-            // Bisects on the margin left outside, trying the thin ones first.
-            uint32_t enough = upper ? edge - side : side - edge;
-            for (uint32_t too_thin = 0, margin = 0; too_thin < enough;
-                 margin = std::min((too_thin + enough) / 2, 4 * too_thin)) {
-                side = upper ? edge - margin : edge + margin;
-                if (holds(trial)) {
-                    enough = margin;
-                } else {
-                    too_thin = margin + 1;
-                }
-            }
-            side = upper ? edge - enough : edge + enough;
-            box = trial;
+Specialisation* Specialiser::find_specialisation(const Launch& launch, const Key& key, bool may_compile) {
+    uint32_t traits = key[0];
+    Fixed fixed(key.begin() + 1, key.begin() + 1 + std::ssize(parameters_));
+    Fixed agreed = fixed;
+    for (const Known& known : known_) {
+        bool matches = (known.traits & ~traits) == 0;
+        for (size_t i = 0; i < fixed.size(); ++i) {
+            matches &= !known.fixed[i] || known.fixed[i] == fixed[i];
+            if (known.fixed[i] != fixed[i]) agreed[i].reset();
         }
+        const bool is_as_good = (traits & ~known.traits & disjoint) == 0 || known_.size() == most_specialisations;
+        if ((traits & line) != 0) matches &= known.specialisation->fold().suits(whole_box(launch).end[0]);
+        if (matches && is_as_good) return known.specialisation.get();
     }
-    return box;
+    if (!may_compile) return nullptr;
+    if (known_.size() >= exact_specialisations) fixed = agreed;
+    if (known_.size() + 1 == most_specialisations) std::tie(fixed, traits) = std::pair(Fixed(fixed.size()), 0);
+    Program p = prepared_;
+    if ((traits & disjoint) != 0) {
+        for (Memory& memory : p.memories) memory.disjoint = true;
+        mark_invariant_memories(p);
+    }
+    pipeline_.fix_parameters(p, parameters_, fixed);
+    const Fold fold = (traits & line) != 0 ? pipeline_.fold_grid(p, whole_box(launch).end[0]) : Fold{};
+    pipeline_.optimise(p);
+    known_.push_back({std::move(fixed), fold.row != 0 ? traits : traits & ~line,
+                      std::make_unique<Specialisation>(std::move(p), spans_groups_, fold, pipeline_, name_)});
+    return known_.back().specialisation.get();
 }
 
-Specialiser::Remembered Specialiser::make_plan(const Launch& launch, const Key& key, bool may_compile) {
-    const Stopwatch stopwatch(compile_ms_);
-    Remembered made{
-        key, {.border = &baseline_, .ns_per_unit = baseline_ns_per_unit_}, find_specialisation(key, may_compile)};
-    if (made.specialisation == nullptr) return made;
-    const Box probe = probe_of(whole_box(launch));
-    const Variant* variant = find_variant(*made.specialisation, launch, probe, false, may_compile);
-    if (variant == nullptr) return made;
-    latest_ = made.plan.interior = &variant->routine;
-    made.plan.box = whole_gangs_in(grow(*made.specialisation, *variant, launch, probe), variant->routine.gang);
-    return made;
+void Specialiser::use(Remembered& remembered, const Variant& interior) {
+    remembered.plan.interior = &interior.routine;
+    remembered.plan.box = whole_gangs_in(remembered.room, interior.routine.gang);
 }
 
-void Specialiser::improve_border(Remembered& remembered, const Launch& launch) {
-    const Box whole = whole_box(launch);
-    const double outside = whole.volume() - remembered.plan.box.volume();
-    if (outside == 0 || remembered.plan.border != &baseline_ ||
-        !can_afford(outside * baseline_ns_per_unit_, compile_ns_))
-        return;
+// Says whether it found an interior.
+bool Specialiser::make_plan(Remembered& made, const Launch& launch, bool may_compile) {
     const Stopwatch stopwatch(compile_ms_);
-    remembered.plan.border = &find_variant(*remembered.specialisation, launch, whole, true, true)->routine;
+    made = {.key = made.key, .specialisation = find_specialisation(launch, made.key, may_compile)};
+    if (made.specialisation == nullptr) return false;
+    Plan& plan = made.plan;
+    plan.whole = whole_box(launch);
+    plan.expected_ns = plan.whole.volume() * baseline_ns_per_unit_;
+    if (const Fold& fold = made.specialisation->fold(); fold.row != 0) {
+        plan.tail = std::exchange(plan.whole, fold.box_for(plan.whole.end[0]));
+        plan.tail.begin[0] = static_cast<uint32_t>(plan.whole.volume());
+        plan.unfolded = &baseline_;
+    } else {
+        plan.borders.fill(&baseline_);
+    }
+    Constants constants;
+    made.best = made.specialisation->find_interior(situation_of(launch, constants), plan.whole, may_compile, made.room,
+                                                   made.is_provisional);
+    if (made.best == nullptr) return false;
+    if (may_compile) owed_ns_ = 0;
+    walk_blindly(made);
+    use(made, *made.best);
+    latest_ = plan.interior;
+    return true;
+}
+
+void Specialiser::compile_border(Remembered& remembered, const Launch& launch, unsigned axis, const Extent& slab) {
+    const Stopwatch stopwatch(compile_ms_);
+    Box cover = remembered.room;
+    for (unsigned inner = 0; inner <= axis; ++inner) {
+        cover.begin[inner] = remembered.plan.whole.begin[inner];
+        cover.end[inner] = remembered.plan.whole.end[inner];
+    }
+    Constants constants;
+    remembered.plan.borders[axis] =
+        &remembered.specialisation->find_border(situation_of(launch, constants), axis, cover, slab).routine;
+    remembered.owed_ns[axis] = -INFINITY;
+}
+
+// The baseline cannot run a folded launch, so there a border is compiled as soon as it is needed.
+void Specialiser::improve_borders(Remembered& remembered, const Launch& launch) {
+    Plan& plan = remembered.plan;
+    for (unsigned axis = 0; axis < 3; ++axis) {
+        const Box slabs = slabs_of(plan, axis);
+        if (slabs.empty() || remembered.owed_ns[axis] < 0) continue;
+        // A thin slab leaves most of the baseline's lanes idle.
+        const double idle = spans_groups_ ? std::max(1.0 * baseline_.gang.width() / slabs.length(0), 1.0) : 1;
+        remembered.owed_ns[axis] += slabs.volume() * idle * baseline_ns_per_unit_;
+        if (plan.borders[axis] != nullptr && !can_afford(remembered.owed_ns[axis], compile_ns_)) continue;
+        Extent slab = slabs.lengths();
+        const uint32_t before = plan.box.empty() ? 0 : plan.box.begin[axis] - plan.whole.begin[axis];
+        slab[axis] = std::max(before, slab[axis] - before);
+        compile_border(remembered, launch, axis, slab);
+    }
+}
+
+void Specialiser::tune(Remembered& remembered) {
+    const Routine& best = remembered.best->routine;
+    if (remembered.is_provisional || !remembered.tuner.is_due(compile_ns_ + (250.0 * best.stats.instructions))) return;
+    const Stopwatch stopwatch(compile_ms_);
+    const std::vector<Gang> gangs =
+        remembered.specialisation->alternatives(*remembered.best, remembered.room.lengths());
+    const std::optional<Gang> gang = remembered.tuner.start_trial(best.gang, gangs);
+    if (!gang) return;
+    remembered.challenger = &remembered.specialisation->recompile(*remembered.best, *gang);
+    use(remembered, *remembered.challenger);
+}
+
+void Specialiser::walk_blindly(Remembered& remembered) {
+    for (unsigned step = 0; step < pipeline_.options().tuning_steps; ++step) {
+        const Variant& from = *remembered.best;
+        const std::vector<Gang> gangs = remembered.specialisation->alternatives(from, remembered.room.lengths());
+        if (gangs.empty()) return;
+        remembered.best =
+            &remembered.specialisation->recompile(from, gangs[from.routine.stats.instructions % gangs.size()]);
+    }
 }
 
 Plan Specialiser::plan(const Launch& launch, Key& key) {
-    const bool specialises = options_.specialise != Specialise::never && options_.level != Level::none;
-    const double units = whole_box(launch).volume();
+    const CompileOptions& options = pipeline_.options();
+    const bool specialises = options.specialise != Specialise::never && options.level != Level::none;
     key.clear();
     if (specialises) make_key(launch, key);
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(plans_, key, &Remembered::key);
+    const auto found = std::ranges::find_if(plans_, [&](const auto& plan) { return plan->key == key; });
     if (found != plans_.end()) {
         std::rotate(plans_.begin(), found, found + 1);
     } else {
-        // Until a launch has been timed, a loop may be far longer than it was guessed to be.
-        const bool in_doubt = !measured_ && launch.groups != Extent{1, 1, 1} && prepared_.uses(Op::loop);
-        const double expected_ns = units * baseline_ns_per_unit_ * (in_doubt ? 16 : 1);
-        Remembered made{{}, {.border = &baseline_, .ns_per_unit = expected_ns / units}, nullptr};
-        if (specialises && can_afford(expected_ns, planning_share * compile_ns_))
-            made = make_plan(launch, key, can_afford(expected_ns, compile_ns_));
-        if (made.plan.interior == nullptr) return {.border = &baseline_, .ns_per_unit = expected_ns / units};
+        // Until a launch has been timed, a loop may be far longer than it was guessed to be. One group is the test.
+        const Box whole = whole_box(launch);
+        const double doubt = measured_ ? 1 : launch.groups == Extent{1, 1, 1} ? 0 : prepared_.uses(Op::loop) ? 16 : 1;
+        const double expected_ns = whole.volume() * baseline_ns_per_unit_ * doubt;
+        const Plan baseline{.whole = whole, .borders = {nullptr, nullptr, &baseline_}, .expected_ns = expected_ns};
+        if (!specialises || !can_afford(owed_ns_ + expected_ns, planning_share * compile_ns_)) return baseline;
+        auto made = std::make_unique<Remembered>(Remembered{.key = key});
+        if (!make_plan(*made, launch, can_afford(owed_ns_ + expected_ns, compile_ns_))) return baseline;
+        made->plan.expected_ns = expected_ns;
         if (plans_.size() == most_plans) plans_.pop_back();
         plans_.insert(plans_.begin(), std::move(made));
     }
-    improve_border(plans_.front(), launch);
-    return plans_.front().plan;
+    Remembered& remembered = *plans_.front();
+    if (remembered.is_provisional && can_afford(remembered.owed_ns[interior_role], 2 * compile_ns_)) {
+        Remembered better{.key = key};
+        if (make_plan(better, launch, true)) remembered = std::move(better);
+    }
+    tune(remembered);
+    improve_borders(remembered, launch);
+    return remembered.plan;
 }
 
-void Specialiser::record(const Key& key, const Plan& plan, const Box& whole, double ns) {
+void Specialiser::record(const Key& key, const Plan& plan, double ns) {
     const std::scoped_lock lock(mutex_);
     if (plan.interior == nullptr) {
-        baseline_ns_per_unit_ = ns / whole.volume();
+        baseline_ns_per_unit_ = ns / plan.whole.volume();
         measured_ = true;
-    } else if (!plans_.empty() && plans_.front().key == key) {
-        plans_.front().plan.ns_per_unit = ns / whole.volume();
+        owed_ns_ += ns;
+        return;
     }
-    if (plan.border == &baseline_)
-        owed_ns_ += std::min(ns, (whole.volume() - plan.box.volume()) * baseline_ns_per_unit_);
+    if (plans_.front()->key != key || plans_.front()->plan.interior != plan.interior) return;
+    Remembered& remembered = *plans_.front();
+    remembered.plan.expected_ns = ns;
+    remembered.owed_ns[interior_role] += ns;
+    if (remembered.challenger == nullptr) return remembered.tuner.record_best(ns);
+    const Tuner::Verdict verdict = remembered.tuner.record_trial(ns);
+    if (verdict == Tuner::Verdict::undecided) return;
+    Variant* challenger = std::exchange(remembered.challenger, nullptr);
+    if (verdict == Tuner::Verdict::faster) {
+        challenger->on_trial = false;
+        remembered.best = challenger;
+        latest_ = &challenger->routine;
+    }
+    use(remembered, *remembered.best);
 }
 
 }  // namespace heddle

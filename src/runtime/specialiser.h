@@ -1,79 +1,63 @@
-// Compiles a kernel again for the launches that are long enough to pay for it.
-//
-// A specialisation fixes some of the kernel's parameters. A variant of it also assumes facts (opt/ranges.h) that hold
-// away from the edges of one launch. A plan says, for one launch, in which box a variant's facts hold and what runs
-// the rest. Every variant gives the same bits.
+// Decides when a kernel is compiled again for a launch. Time that slower code has cost, or is about to, pays for each
+// compile: first of the interior, then of the borders, then of the gangs that the tuner tries.
 #pragma once
-#include <deque>
 #include <memory>
 #include <mutex>
-#include <string>
 
-#include "runtime/routine.h"
+#include "runtime/specialisation.h"
+#include "runtime/tuner.h"
 
 namespace heddle {
-
-struct Plan {
-    const Routine* interior = nullptr;  // runs `box`, which is a whole number of its gangs
-    Box box{};
-    const Routine* border = nullptr;  // runs the rest
-    double ns_per_unit = 0;           // thread time for each work-item or group of the box, when it last ran
-};
 
 // Any number of threads may use it at once. Routines live as long as it does, and their number is capped.
 class Specialiser {
 public:
-    Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, const CompileOptions& options,
-                std::string name);
-
-    // The box of a launch, in the units that its routines count.
-    Box whole_box(const Launch& launch) const;
+    Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, std::string name);
 
     using Key = std::vector<uint32_t>;
     Plan plan(const Launch& launch, Key& key);
     // Tells it how long a plan took, summed over the threads.
-    void record(const Key& key, const Plan& plan, const Box& whole, double ns);
+    void record(const Key& key, const Plan& plan, double ns);
 
     const Routine& latest() const;
     double compile_ms() const;  // spent on plans and variants
 
 private:
     using Fixed = std::vector<std::optional<uint32_t>>;
-    struct Variant {
-        Variant(Facts facts, bool border, MachineCode code, std::string_view name)
-            : assumed(std::move(facts)), is_border(border), routine(std::move(code), name) {}
-
-        Facts assumed;
-        bool is_border;
-        Routine routine;
-    };
-    struct Specialisation {
+    using Constants = std::vector<std::pair<uint32_t, uint32_t>>;
+    struct Known {
         Fixed fixed;
-        bool disjoint;
-        Program program;
-        std::deque<Variant> variants{};
+        uint32_t traits;  // of the launches that it may run
+        std::unique_ptr<Specialisation> specialisation;
     };
     struct Remembered {
         Key key;
-        Plan plan;
-        Specialisation* specialisation;
+        Specialisation* specialisation = nullptr;
+        Plan plan{};
+        Box room{};  // where the facts of its interior hold
+        const Variant* best = nullptr;
+        Variant* challenger = nullptr;
+        bool is_provisional = false;
+        std::array<double, 4> owed_ns{};  // by role: spent in code that a compile would improve; negative once it has
+        Tuner tuner{};
     };
 
+    Box whole_box(const Launch& launch) const;
     bool buffers_are_disjoint(const Launch& launch) const;
     void make_key(const Launch& launch, Key& key) const;
-    bool can_afford(double expected_ns, double price_ns) const;
-    Specialisation* find_specialisation(const Key& key, bool may_compile);
-    Facts facts_in(const Specialisation& specialisation, const Launch& launch, Box box) const;
-    const Variant* find_variant(Specialisation& specialisation, const Launch& launch, const Box& box, bool is_border,
-                                bool may_compile);
-    Box grow(const Specialisation& specialisation, const Variant& variant, const Launch& launch, Box box) const;
-    Remembered make_plan(const Launch& launch, const Key& key, bool may_compile);
-    void improve_border(Remembered& remembered, const Launch& launch);
+    Situation situation_of(const Launch& launch, Constants& constants) const;
+    bool can_afford(double ns, double price_ns) const;
+    Specialisation* find_specialisation(const Launch& launch, const Key& key, bool may_compile);
+    bool make_plan(Remembered& made, const Launch& launch, bool may_compile);
+    void compile_border(Remembered& remembered, const Launch& launch, unsigned axis, const Extent& slab);
+    void improve_borders(Remembered& remembered, const Launch& launch);
+    void tune(Remembered& remembered);
+    void walk_blindly(Remembered& remembered);
+    static void use(Remembered& remembered, const Variant& interior);
 
     const Program prepared_;
     const bool spans_groups_;
     const Pipeline& pipeline_;
-    const CompileOptions& options_;
     const std::string name_;
     const Routine baseline_;
     const double compile_ns_;  // roughly, for one variant
@@ -86,8 +70,8 @@ private:
     bool has_raw_pointers_ = false;
 
     mutable std::mutex mutex_;
-    std::deque<Specialisation> specialisations_;
-    std::vector<Remembered> plans_;  // the most recently used first
+    std::vector<Known> known_;
+    std::vector<std::unique_ptr<Remembered>> plans_;  // the most recently used first
     const Routine* latest_ = &baseline_;
     double baseline_ns_per_unit_;
     bool measured_ = false;

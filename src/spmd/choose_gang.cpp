@@ -34,6 +34,11 @@ struct Stretch {  // a loop without its inner loops, or the code outside all loo
     bool diverges = false;
 };
 
+// In cycles, from the start of a stretch, and from the vectors that the last iteration left; 0 if it needs none.
+struct Delay {
+    double path = 0, recurrence = 0;
+};
+
 class Model {
 public:
     Model(const Program& p, Value first, Value last, const Machine& machine)
@@ -63,7 +68,7 @@ public:
                 if (inside(operand)) last_use[operand - first_] = v;
             }
         }
-        std::vector<double> ready(last_ - first_);
+        std::vector<Delay> ready(last_ - first_);
         measure_stretch(first_, last_, 1, lanes, last_use, ready);
     }
 
@@ -84,7 +89,7 @@ public:
             const double spilled =
                 (std::max(vectors - room, 0.0) / std::max(vectors, 1.0)) +
                 (machine_.mask_registers == 0 ? 0 : std::max(masks - machine_.mask_registers, 0.0) / 24);
-            const double busy = (total(stretch.work) + 3) * (1 + (1.5 * spilled)) / operations_per_cycle;
+            const double busy = (total(stretch.work) + 3) * (1 + (4 * spilled)) / operations_per_cycle;
             // Lanes that have left a loop wait for the slowest, and more so in a long, thin gang.
             const double waiting =
                 stretch.diverges ? 1 + (0.08 * std::log2(count)) + (0.02 * std::log2(registers[0])) : 1;
@@ -171,7 +176,7 @@ private:
     }
 
     void measure_stretch(Value first, Value last, double weight, const Extent& lanes,
-                         const std::vector<Value>& last_use, std::vector<double>& ready) {
+                         const std::vector<Value>& last_use, std::vector<Delay>& ready) {
         Stretch stretch{.weight = weight};
         Tally vectors{}, masks{};
         double peak = -1;
@@ -190,22 +195,20 @@ private:
                 stretch.work[7] += 2;
                 masks[7] = std::max(masks[7], 1.0);
             }
-            double start = 0;
+            Delay start{.recurrence = inst.op == Op::phi && !scalar && weight > 1 ? 1e-3 : 0};
             const std::span<const Value> operands = p_.operands(v);
             for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
                 if (*operand < first || *operand >= last) continue;
-                start = std::max(start, ready[*operand - first_]);
+                start.path = std::max(start.path, ready[*operand - first_].path);
+                start.recurrence = std::max(start.recurrence, ready[*operand - first_].recurrence);
                 const bool repeats = operands.size() <= 4 && std::find(operands.begin(), operand, *operand) != operand;
                 if (last_use[*operand - first_] == v && !repeats) count_live(*operand, -1);
             }
-            // In a loop, only what depends on the last iteration has to wait for it.
-            const bool waits = start > 0 || weight == 1 || inst.op == Op::phi;
-            ready[v - first_] = waits ? start + 1e-3 +
-                                            (is_float(inst.type) && cost > 0 ? cost + 2.5
-                                             : scalar                        ? 0
-                                                                             : 1.5 * cost)
-                                      : 0;
-            stretch.latency = std::max(stretch.latency, ready[v - first_] * (weight == 1 ? 0.3 : 1));
+            const double latency = is_float(inst.type) && cost > 0 ? cost + 2.5 : scalar ? 0 : 1.5 * cost;
+            ready[v - first_] = {start.path + latency, start.recurrence > 0 ? start.recurrence + latency : 0};
+            // The CPU overlaps one iteration, or gang, with the next, as far as they are independent.
+            const bool must_wait = inst.op == Op::repeat || inst.op == Op::if_;
+            stretch.latency = std::max({stretch.latency, 0.4 * start.path, must_wait ? start.recurrence : 0});
             if (last_use[v - first_] != 0) count_live(v, 1);
             double live = 0;
             for (unsigned axes = 0; axes < 8; ++axes) live += (vectors[axes] + masks[axes]) * (1 + std::popcount(axes));
@@ -275,6 +278,14 @@ unsigned choose_in_group(const Program& p, Value first, Value last, const Machin
 
 }  // namespace
 
+Box whole_gangs_in(Box box, const Gang& gang) {
+    for (unsigned axis = 0; axis < 3 && gang.spans_groups; ++axis) {
+        box.begin[axis] = std::min((box.begin[axis] + gang.lanes[axis] - 1) & (0 - gang.lanes[axis]), box.end[axis]);
+        box.end[axis] -= box.length(axis) % gang.length(axis);
+    }
+    return box.empty() ? Box{} : box;
+}
+
 unsigned varying_axes(const Program& p, const Gang& gang) {
     unsigned axes = 0;
     // Between barriers, a value is uniform only if the whole group shares it.
@@ -298,8 +309,9 @@ Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& re
     if (!request.spans_groups) {
         const unsigned filled = padded_items(p, machine) / machine.lanes;
         gang.always_full = p.group_items() == padded_items(p, machine);
+        gang.per_region = request.registers == 0 && p.uses(Op::barrier);
         if (request.registers == 0)
-            gang.registers[0] = p.uses(Op::barrier) ? most_registers : choose_in_group(p, 1, p.size(), machine, filled);
+            gang.registers[0] = gang.per_region ? most_registers : choose_in_group(p, 1, p.size(), machine, filled);
         gang.registers[0] = std::max(gang.registers[0], subgroup_registers(p, machine));
         return gang;
     }

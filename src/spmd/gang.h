@@ -2,7 +2,7 @@
 #pragma once
 #include <algorithm>
 
-#include "ir/program.h"
+#include "ir/launch.h"
 #include "opt/passes.h"
 
 namespace heddle {
@@ -24,15 +24,26 @@ struct Gang {
     Extent registers{1, 1, 1};  // per value, along each axis
     bool always_full = false;   // every lane has a work-item
     bool thorough = false;      // worth larger, faster code
-    bool scalar = false;        // of a function: one work-item that runs once, so nothing varies
-    bool guesses = false;       // it tests whether indices that could be anything are equal or close
-    bool per_region = false;    // each stretch between barriers takes as many of the registers as suit it
-    unsigned axes = 7;          // a bit for each axis along which its work-items' ids may differ
+    bool scalar = false;   // one work-item, so nothing varies. Unless it spans groups, it is a function and runs once.
+    bool guesses = false;  // it tests whether indices that could be anything are equal or close
+    bool per_region = false;  // each stretch between barriers takes as many of the registers as suit it
+    unsigned axes = 7;        // a bit for each axis along which its work-items' ids may differ
 
+    bool operator==(const Gang&) const = default;
     unsigned register_count() const { return registers[0] * registers[1] * registers[2]; }
     unsigned width() const { return register_count() * lanes[0] * lanes[1] * lanes[2]; }
     uint32_t length(unsigned axis) const { return lanes[axis] * registers[axis]; }
 };
+
+// What came of widening for a gang, as far as it bears on trying another.
+struct CodeTraits {
+    unsigned widest_registers = 1;
+    bool could_guess = false;  // Gang::guesses makes a difference
+    uint32_t instructions = 0;
+};
+
+// The largest part of a box that is whole gangs, each starting at a multiple of its lanes. All zeros if there is none.
+Box whole_gangs_in(Box box, const Gang& gang);
 
 // The fewest registers that a gang can have, since it holds whole subgroups.
 inline unsigned subgroup_registers(const Program& p, const Machine& machine) {
@@ -53,17 +64,18 @@ bool should_span_groups(const Program& p);
 struct GangRequest {
     bool spans_groups = false;
     bool thorough = false;
-    unsigned registers = 0;  // per value, or 0 to choose
-    Extent items{};          // of the box that it will run on, when it spans groups
+    unsigned registers = 0;       // per value, or 0 to choose
+    Extent items{};               // of the box that it will run on, when it spans groups
+    const Gang* exact = nullptr;  // if set, there is nothing to choose
 };
 
 // Weighs memory strides, sharing between rows and columns, latency and register pressure.
 Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& request);
 
-// For Gang::axes.
-unsigned varying_axes(const Program& p, const Gang& gang);
-
 // The same for one `each` of a kernel with barriers, which fills `filled` registers in all.
 unsigned choose_registers(const Program& p, Value each, const Machine& machine, unsigned filled);
+
+// For Gang::axes.
+unsigned varying_axes(const Program& p, const Gang& gang);
 
 }  // namespace heddle

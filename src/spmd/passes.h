@@ -27,8 +27,7 @@ struct Widened {
     Program program;
     std::vector<uint8_t> tables;  // the program holds this buffer's address
     uint32_t scratch_bytes = 0;
-    unsigned widest_gang = 0;
-    bool could_guess = false;  // Gang::guesses makes a difference
+    CodeTraits traits{};
 };
 
 // Makes the function of frame.h: loops over a box, around vector code for a gang.

@@ -44,12 +44,11 @@ public:
             if (live[v] != 0 && (in[v].op == Op::constant || in[v].op == Op::undef))
                 part(v, 0) = parts_.of(b.constant(in[v].type, in[v].imm));
         }
-        gang_.scalar ? run_gang(1, 1) : loop_over_box(2);
+        gang_.scalar && !gang_.spans_groups ? run_gang(1, 1) : loop_over_box(2);
         return {.program = b.finish(),
                 .tables = accesses_.take_tables(),
                 .scratch_bytes = accesses_.scratch_bytes(),
-                .widest_gang = widest_ * parts_.width,
-                .could_guess = accesses_.could_guess()};
+                .traits = {.widest_registers = widest_, .could_guess = accesses_.could_guess()}};
     }
 
 private:
@@ -228,7 +227,7 @@ private:
                                 local_id(axis, r));
         case Op::local_id: return local_id(axis, r);
         case Op::local_index: return linear(r, first_item_);
-        case Op::gang_lane: return linear(r, 0);
+        case Op::gang_lane: return gang_.scalar ? Part{} : linear(r, 0);
         case Op::group_id: return parts_.of(position_[axis]);
         case Op::group_count:
             return parts_.of(accesses_.argument(offsetof(frame::Arguments, group_count) + (4 * axis)));

@@ -35,6 +35,10 @@ std::vector<CompileOptions> list_configurations() {
         add(target, Level::default_, 0, false);
         add(target, Level::default_, 0, true);
         add(target, Level::aggressive, 0, true);
+        for (const unsigned steps : {1, 3}) {
+            add(target, Level::default_, 0, true);
+            list.back().tuning_steps = steps;
+        }
     }
     return list;
 }
@@ -50,7 +54,8 @@ std::string describe(const CompileOptions& options) {
     std::string text = std::string(target_name(options.target)) + "/" + std::string(level_name(options.level));
     if (options.target == TargetKind::interpreter) return text;
     return text + "/gang" + std::to_string(options.gang_registers) +
-           (options.specialise == Specialise::always ? "/specialised" : "/general");
+           (options.specialise == Specialise::always ? "/specialised" : "/general") +
+           (options.tuning_steps != 0 ? "/tuned" + std::to_string(options.tuning_steps) : "");
 }
 
 }  // namespace heddle::test

@@ -1,0 +1,23 @@
+// Which routine runs which part of a launch.
+#pragma once
+#include "runtime/routine.h"
+
+namespace heddle {
+
+// Boxes count what their routines do: work-items or groups.
+struct Plan {
+    Box whole{};
+    const Routine* interior = nullptr;
+    Box box{};  // a whole number of the interior's gangs; all zeros if it is empty
+    // The rest of `whole` is slabs: those before and after the box along z, then along y in what is left, then x.
+    std::array<const Routine*, 3> borders{};
+    // What is left over when `whole` is a line of work-items, folded into rows.
+    const Routine* unfolded = nullptr;
+    Box tail{};
+    double expected_ns = 0;  // summed over the threads
+};
+
+// Gives the time that it took, summed over the threads.
+double run_plan(const Plan& plan, const std::byte* arguments);
+
+}  // namespace heddle

@@ -1,0 +1,136 @@
+#include "runtime/specialisation.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "spmd/nearby_gangs.h"
+
+namespace heddle {
+namespace {
+
+// In each role. The last assumes nothing about the launch.
+constexpr size_t most_variants = 4;
+constexpr size_t most_trials = 32;
+
+// The middle three quarters. Facts that hold all over it are about the interior, and are no accident of one place.
+Box probe_of(Box box) {
+    for (unsigned axis = 0; axis < 3; ++axis) {
+        const uint32_t margin = box.length(axis) < 3 ? 0 : std::max(box.length(axis) / 8, 1U);
+        box.begin[axis] += margin;
+        box.end[axis] -= margin;
+    }
+    return box;
+}
+
+}  // namespace
+
+Specialisation::Specialisation(Program optimised, bool spans_groups, Fold fold, const Pipeline& pipeline,
+                               const std::string& name)
+    : program_(std::move(optimised)), spans_groups_(spans_groups), fold_(fold), pipeline_(pipeline), name_(name) {}
+
+Facts Specialisation::facts_in(Situation launch, Box box) const {
+    for (unsigned axis = 0; axis < 3 && !spans_groups_; ++axis) {
+        box.begin[axis] *= program_.group_size[axis];
+        box.end[axis] *= program_.group_size[axis];
+    }
+    launch.items = box;
+    return find_facts(program_, launch);
+}
+
+// Moves each side of the box out as far as the facts hold.
+Box Specialisation::grow(const Situation& launch, const Facts& assumed, const Box& whole, Box box) const {
+    const auto holds = [&](const Box& candidate) { return implies(facts_in(launch, candidate), assumed); };
+    if (holds(whole)) return whole;
+    for (unsigned axis = 0; axis < 3; ++axis) {
+        for (const bool upper : {false, true}) {
+            Box trial = box;
+            uint32_t& side = (upper ? trial.end : trial.begin)[axis];
+            const uint32_t edge = (upper ? whole.end : whole.begin)[axis];
+            // Bisects on the margin left outside, trying the thin ones first.
+            uint32_t enough = upper ? edge - side : side - edge;
+            for (uint32_t too_thin = 0, margin = 0; too_thin < enough;
+                 margin = std::min((too_thin + enough) / 2, 4 * too_thin)) {
+                side = upper ? edge - margin : edge + margin;
+                if (holds(trial)) {
+                    enough = margin;
+                } else {
+                    too_thin = margin + 1;
+                }
+            }
+            side = upper ? edge - enough : edge + enough;
+            box = trial;
+        }
+    }
+    return box;
+}
+
+size_t Specialisation::count_variants(unsigned role) const {
+    return std::ranges::count(variants_, role, &Variant::role) - (role == interior_role ? trials_ : 0);
+}
+
+GangRequest Specialisation::request_for(const Extent& size) const {
+    const CompileOptions& options = pipeline_.options();
+    const bool thorough = options.level >= Level::default_;
+    return {.spans_groups = spans_groups_,
+            .thorough = thorough,
+            .registers = options.gang_registers == 0 && !thorough ? 1 : options.gang_registers,
+            .items = size};
+}
+
+Variant& Specialisation::compile(Facts facts, unsigned role, const GangRequest& request) {
+    Program p = program_;
+    pipeline_.apply_facts(p, facts);
+    MachineCode code = pipeline_.generate(std::move(p), request, role == interior_role);
+    const char* suffix = role == interior_role ? ".interior" : ".border";
+    return variants_.emplace_back(std::move(facts), role, std::move(code), name_ + suffix);
+}
+
+const Variant* Specialisation::find_interior(const Situation& launch, const Box& whole, bool may_compile, Box& box,
+                                             bool& is_provisional) {
+    const Box probe = probe_of(whole);
+    Facts facts = facts_in(launch, probe);
+    const size_t rivals = count_variants(interior_role);
+    const Variant* found = nullptr;
+    bool fits = false;
+    for (const Variant& variant : std::views::reverse(variants_)) {
+        if (fits || variant.role != interior_role || variant.on_trial || !implies(facts, variant.assumed)) continue;
+        fits = implies(variant.assumed, facts) &&
+               2 * whole_gangs_in(whole, variant.routine.gang).volume() > whole.volume();
+        if (fits || found == nullptr) found = &variant;
+    }
+    const bool wants_more = !fits && rivals < most_variants;
+    is_provisional = wants_more && !may_compile;
+    if (!wants_more || !may_compile) {
+        if (found != nullptr) box = grow(launch, found->assumed, whole, probe);
+        return found;
+    }
+    if (rivals + 1 == most_variants) facts = find_facts(program_);
+    box = grow(launch, facts, whole, probe);
+    return &compile(std::move(facts), interior_role, request_for(box.lengths()));
+}
+
+const Variant& Specialisation::find_border(const Situation& launch, unsigned axis, const Box& cover,
+                                           const Extent& slab) {
+    Facts facts = facts_in(launch, cover);
+    for (const Variant& variant : variants_) {
+        const bool serves = variant.role == axis || (!spans_groups_ && implies(variant.assumed, facts));
+        if (serves && implies(facts, variant.assumed)) return variant;
+    }
+    if (count_variants(axis) + 1 == most_variants) facts = find_facts(program_);
+    return compile(std::move(facts), axis, request_for(slab));
+}
+
+std::vector<Gang> Specialisation::alternatives(const Variant& variant, const Extent& size) const {
+    const Routine& routine = variant.routine;
+    if (trials_ == most_trials || !routine.gang.thorough || pipeline_.options().gang_registers != 0) return {};
+    return nearby_gangs(program_, pipeline_.target()->machine, routine.gang, size, routine.traits);
+}
+
+Variant& Specialisation::recompile(const Variant& variant, const Gang& gang) {
+    Variant& made = compile(variant.assumed, interior_role, {.exact = &gang});
+    made.on_trial = true;
+    ++trials_;
+    return made;
+}
+
+}  // namespace heddle

@@ -1,0 +1,61 @@
+#include "spmd/nearby_gangs.h"
+
+#include <algorithm>
+
+#include "spmd/uniformity.h"
+
+namespace heddle {
+namespace {
+
+// Code that is longer than this is not made wider.
+constexpr uint32_t most_instructions = 6000;
+
+void add_widths(const Gang& gang, const CodeTraits& traits, std::vector<Gang>& gangs) {
+    const uint32_t count = traits.widest_registers;
+    for (const uint32_t registers : {2 * count, count / 2, count, count / 4}) {
+        Gang& added = gangs.emplace_back(gang);
+        added.registers[0] = registers;
+        added.per_region = false;
+    }
+}
+
+void add_shapes(const Gang& gang, std::vector<Gang>& gangs) {
+    const auto [x, y, z] = gang.registers;
+    const auto half = [](uint32_t n) { return n / 2; };
+    const auto third_more = [](uint32_t n) { return n % 2 == 0 ? 3 * n / 2 : 0; };
+    const auto quarter_less = [](uint32_t n) { return n % 4 == 0 ? 3 * n / 4 : 0; };
+    const Extent shapes[] = {{2 * x, y, z},           {x, 2 * y, z},         {half(x), y, z},
+                             {x, half(y), z},         {half(x), 2 * y, z},   {2 * x, half(y), z},
+                             {x, y, 2 * z},           {x, y, half(z)},       {third_more(x), y, z},
+                             {quarter_less(x), y, z}, {x, third_more(y), z}, {x, quarter_less(y), z}};
+    for (const Extent& registers : shapes) gangs.emplace_back(gang).registers = registers;
+}
+
+// Where lanes leave a loop one by one, a compact gang waits less, and a single work-item not at all.
+void add_for_divergence(const Machine& machine, const Gang& gang, std::vector<Gang>& gangs) {
+    gangs.push_back({.spans_groups = true, .thorough = true, .scalar = true});
+    Gang& turned = gangs.emplace_back(gang);
+    turned.lanes = gang.lanes[0] == machine.lanes ? Extent{4, machine.lanes / 4, 1} : Extent{machine.lanes, 1, 1};
+}
+
+}  // namespace
+
+std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const Gang& gang, const Extent& items,
+                               const CodeTraits& traits) {
+    std::vector<Gang> gangs;
+    if (gang.scalar) return gangs;
+    if (traits.could_guess) gangs.emplace_back(gang).guesses = !gang.guesses;
+    gang.spans_groups ? add_shapes(gang, gangs) : add_widths(gang, traits, gangs);
+    if (gang.spans_groups && p.uses(Op::loop) && Uniformity(p).diverges()) add_for_divergence(machine, gang, gangs);
+    std::erase_if(gangs, [&](const Gang& other) {
+        const unsigned count = other.register_count();
+        if (count < subgroup_registers(p, machine) || count > most_registers) return true;
+        if (other.per_region) return false;
+        if (count > traits.widest_registers && traits.instructions > most_instructions) return true;
+        if (!other.spans_groups) return padded_items(p, machine) / machine.lanes % count != 0;
+        return other.length(0) > items[0] || other.length(1) > items[1] || other.length(2) > items[2];
+    });
+    return gangs;
+}
+
+}  // namespace heddle

@@ -1,0 +1,13 @@
+// The steps that a search for the best gang can take.
+#pragma once
+#include <vector>
+
+#include "spmd/gang.h"
+
+namespace heddle {
+
+// The gangs that differ from this one in one respect, the likeliest to be faster first. `items` is as in GangRequest.
+std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const Gang& gang, const Extent& items,
+                               const CodeTraits& traits);
+
+}  // namespace heddle

@@ -11,15 +11,11 @@ using Kind = Argument::Kind;
 // SPIR-V's integers have no sign here, but the name of an argument's type does.
 bool is_signed(const Argument& argument, Type type) { return is_int(type) && !argument.type_name.starts_with('u'); }
 
-// Marks the slots that are written, and empties the memories that nothing reaches any more.
-void note_accesses(Module& module, std::span<const BoundArgument> arguments) {
-    Program& p = module.program;
-    std::vector<bool> reached(p.memories.size());
+void mark_written_slots(Module& module, std::span<const BoundArgument> arguments) {
+    const Program& p = module.program;
     bool writes_anywhere = false;
     for (const Inst& inst : p.insts) {
-        if (!is_access(inst.op)) continue;
-        reached[inst.memory] = true;
-        if (inst.op == Op::load) continue;
+        if (!is_access(inst.op) || inst.op == Op::load) continue;
         const Memory& memory = p.memories[inst.memory];
         if (memory.space == Space::buffer) module.interface.bindings[memory.slot].written = true;
         writes_anywhere |= memory.space == Space::raw;
@@ -28,9 +24,25 @@ void note_accesses(Module& module, std::span<const BoundArgument> arguments) {
         if (writes_anywhere && argument.layout.kind == Kind::global)
             module.interface.bindings[argument.layout.slot].written = true;
     }
-    for (size_t i = 0; i < reached.size(); ++i) {
-        if (!reached[i] && p.memories[i].space > Space::constants)
-            p.memories[i] = {.space = Space::table, .invariant = true};
+}
+
+// Most variables have become values by now, and a raw memory that stayed would tell of pointers that are not there.
+void drop_unused_memories(Program& p) {
+    const auto names_memory = [](const Inst& inst) { return is_access(inst.op) || is_image_operation(inst.op); };
+    std::vector<bool> used(p.memories.size());
+    for (const Inst& inst : p.insts) {
+        if (names_memory(inst)) used[inst.memory] = true;
+    }
+    std::vector<Memory> kept;
+    std::vector<MemoryId> renamed(used.size());
+    for (size_t i = 0; i < used.size(); ++i) {
+        renamed[i] = static_cast<MemoryId>(kept.size());
+        if (used[i] || p.memories[i].space <= Space::constants) kept.push_back(std::move(p.memories[i]));
+    }
+    p.memories = std::move(kept);
+    for (Inst& inst : p.insts) {
+        if (names_memory(inst)) inst.memory = renamed[inst.memory];
+        if (inst.op == Op::buffer_size) inst.imm = renamed[inst.imm];
     }
 }
 
@@ -118,7 +130,8 @@ Module Translator::run_kernel(const KernelInfo& info, const KernelOptions& optio
     Module module{std::move(interface_), b.finish()};
     resolve_addresses(module.program, addresses_);
     narrow_integers(module.program);
-    note_accesses(module, arguments_);
+    mark_written_slots(module, arguments_);
+    drop_unused_memories(module.program);
     return module;
 }
 

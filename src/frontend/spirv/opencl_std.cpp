@@ -36,6 +36,18 @@ lang::Handle choose(const Components& x, lang::Bool condition) {
     return {&x.b, x.b.select(condition.value, x.values[1], x.values[0])};
 }
 
+// Only a second operand needs a test for NaN, and a constant needs none.
+Float extremum(Op op, const Components& x) {
+    if (x.flags != 0) return call(op, x.f(0), x.f(1));
+    const unsigned second = x.b.program().is_constant(x.values[0]) ? 0 : 1;
+    return (op == Op::fmin ? lang::nmin : lang::nmax)(x.f(1 - second), x.f(second));
+}
+
+// Clang fuses the first product of a sum. Where the optimiser may choose, it shortens the chain of a recurrence.
+Float multiply_add(const Components& x) {
+    return x.flags != 0 ? (x.f(0) * x.f(1)) + x.f(2) : fma(x.f(0), x.f(1), x.f(2));
+}
+
 UInt upsample(const Components& x) {
     const UInt high = x.u(0).resize(x.width()) << (x.width() / 2);
     return high | x.u(1).resize(x.width());
@@ -72,8 +84,8 @@ constexpr auto rules = [] {
     r[Fdim] =      {"f:==",  F(fdim(x.f(0), x.f(1)))};
     r[Floor] =     {"f:=",   Op::floor};
     r[Fma] =       {"f:===", F(exact_fma(x.f(0), x.f(1), x.f(2)))};
-    r[Fmax] =      {"f:==",  F(nmax(x.f(0), x.f(1)))};
-    r[Fmin] =      {"f:==",  F(nmin(x.f(0), x.f(1)))};
+    r[Fmax] =      {"f:==",  F(extremum(Op::fmax, x))};
+    r[Fmin] =      {"f:==",  F(extremum(Op::fmin, x))};
     r[Fmod] =      {"f:==",  F(fmod(x.f(0), x.f(1)))};
     r[Hypot] =     {"f:==",  F(hypot(x.f(0), x.f(1)))};
     r[Ilogb] =     {"i:f",   F(ilogb(x.f(0)))};
@@ -84,7 +96,7 @@ constexpr auto rules = [] {
     r[Log10] =     {"f:=",   F(log10(x.f(0)))};
     r[Log1p] =     {"f:=",   F(log1p(x.f(0)))};
     r[Logb] =      {"f:=",   F(logb(x.f(0)))};
-    r[Mad] =       {"f:===", Op::fma};
+    r[Mad] =       {"f:===", F(multiply_add(x))};
     r[Maxmag] =    {"f:==",  F(maxmag(x.f(0), x.f(1)))};
     r[Minmag] =    {"f:==",  F(minmag(x.f(0), x.f(1)))};
     r[Nan] =       {"f:i",   F(nan_with(x.u(0), x.result))};

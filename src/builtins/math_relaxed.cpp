@@ -21,7 +21,8 @@ Float rsqrt(Float x, const MathTarget& target) {
     if (target.estimate_bits < 12 || known_value(x)) return 1 / sqrt(x);
     const Float y(lang::apply(Op::rsqrt_estimate, {{x}}));
     const Float residual = fma(-(x * y), y, 1);
-    if (target.estimate_bits >= 14) return fma(y * 0.5, residual, y);
+    const Float half = y.with_bits(y.bits() - (1U << 23));  // leaves the multipliers free
+    if (target.needs_one_step || target.estimate_bits >= 14) return fma(half, residual, y);
     return fma(y * residual, fma(residual, 0.375, 0.5), y);
 }
 

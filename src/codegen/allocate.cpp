@@ -223,15 +223,19 @@ private:
     }
 
     // Phis take over the registers of their arguments where they can, and stay at home if all others are needed sooner.
-    void place_phis(const Block& block, const State& arriving, unsigned keep_free) {
+    void place_phis(const Block& block, const State& arriving, const std::array<int, file_count>& keep_free) {
         const std::vector<Reg>& arguments = f_.blocks[block.predecessors[0]].arguments;
         std::vector<std::pair<uint32_t, size_t>> order;
-        for (size_t i = 0; i < block.phis.size(); ++i) order.emplace_back(next_use(block.phis[i]), i);
+        for (size_t i = 0; i < block.phis.size(); ++i) {
+            // In a loop, one that is only updated is the last to need a register.
+            const bool accumulates = block.loop_last != 0 && lifetimes_.use_count(block.phis[i]) <= 1;
+            order.emplace_back(accumulates ? never - 1 : next_use(block.phis[i]), i);
+        }
         std::ranges::sort(order);
-        std::array<unsigned, file_count> placed{};
+        std::array<int, file_count> placed{};
         std::erase_if(order, [&](const auto& entry) {
             const Reg phi = block.phis[entry.second];
-            if (++placed[f_.file_of(phi)] + keep_free > static_cast<unsigned>(std::popcount(file(phi)))) return true;
+            if (++placed[f_.file_of(phi)] + keep_free[f_.file_of(phi)] > std::popcount(file(phi))) return true;
             const auto at =
                 static_cast<Location>(std::ranges::find(arriving, arguments[entry.second]) - arriving.begin());
             if (at == location_count || (occupied_ & only(at)) != 0) return false;
@@ -261,7 +265,7 @@ private:
             };
             if (next_use(reg) > loop_end && !std::ranges::all_of(block.predecessors, holds_it)) release(at);
         });
-        place_phis(block, exits_[block.predecessors[0]], 0);
+        place_phis(block, exits_[block.predecessors[0]], {});
     }
 
     // What the loop's own values leave over goes to its invariants, and then to values that only pass through.
@@ -283,7 +287,14 @@ private:
             const auto others = [&] { return occupied_ & registers_.allocatable[i] & ~kept; };
             while (std::popcount(others()) > std::max(room[i], 0)) release(furthest(others()));
         }
-        place_phis(block, exits_[block.predecessors[0]], 2);
+        // A phi that would be pushed out anyway is better off at home throughout.
+        std::array<int, file_count> temporaries{};
+        for (unsigned i = 0; i < file_count; ++i) {
+            const auto phis = std::ranges::count_if(block.phis, [&](Reg phi) { return f_.file_of(phi) == i; });
+            const int most = std::max(std::popcount(registers_.allocatable[i]) / 3, 2);
+            temporaries[i] = std::clamp(static_cast<int>(loop.pressure[i] - phis), 2, most);
+        }
+        place_phis(block, exits_[block.predecessors[0]], temporaries);
         for (const Reg reg : missing) {
             if ((file(reg) & ~occupied_) != 0) hold(reg, lowest(file(reg) & ~occupied_));
         }

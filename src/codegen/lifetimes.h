@@ -22,6 +22,7 @@ public:
     explicit Lifetimes(const Function& f);
 
     uint32_t definition(Reg reg) const { return definitions_[reg]; }
+    uint32_t use_count(Reg reg) const { return starts_[reg + 1] - starts_[reg]; }
     uint32_t last_use(Reg reg) const {
         return starts_[reg] == starts_[reg + 1] ? definitions_[reg] : uses_[starts_[reg + 1] - 1];
     }

@@ -17,6 +17,7 @@ struct Encoded {
 struct Target {
     Machine machine;
     Registers registers;
+    MathTarget (*math)();
     Function (*select)(const Program& widened);
     Encoded (*encode)(Function& allocated);
 };

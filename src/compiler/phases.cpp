@@ -19,12 +19,15 @@ struct PassInfo {
 };
 
 constexpr PassInfo passes[] = {
-    {"build_ssa", false},      {"split_arrays", true},    {"simplify", true},           {"convert_ifs", true},
-    {"fuse_multiplies", true}, {"lower_math", false},     {"lower_subgroups", false},   {"lower_types", false},
-    {"detach_groups", false},  {"fix_parameters", true},  {"fold_grid", true},          {"unroll_loops", true},
-    {"move_code", true},       {"apply_facts", true},     {"split_inductions", true},   {"lower_operations", false},
-    {"lower_private", false},  {"lower_masks", false},    {"split_at_barriers", false}, {"widen", false},
-    {"select", false, false},  {"schedule", true, false}, {"allocate", false, false},   {"encode", false, false},
+    {"build_ssa", false},       {"split_arrays", true},       {"simplify", true},
+    {"convert_ifs", true},      {"fuse_multiplies", true},    {"lower_math", false},
+    {"lower_subgroups", false}, {"lower_types", false},       {"detach_groups", false},
+    {"fix_parameters", true},   {"fold_grid", true},          {"merge_stores", true},
+    {"unroll_loops", true},     {"move_code", true},          {"apply_facts", true},
+    {"split_inductions", true}, {"lower_operations", false},  {"lower_private", false},
+    {"lower_masks", false},     {"split_at_barriers", false}, {"widen", false},
+    {"select", false, false},   {"schedule", true, false},    {"allocate", false, false},
+    {"encode", false, false},   {"tune", true, false},
 };
 
 const PassInfo& find_pass(std::string_view name) {
@@ -63,12 +66,14 @@ bool Phases::is_enabled(std::string_view name) const {
     return !names(options_.disable, name) || !find_pass(name).optional;
 }
 
+bool Phases::is_dumped(std::string_view name) const { return names(options_.dump, name); }
+
 void Phases::report(std::string_view name, const Program& program,
                     std::chrono::duration<double, std::micro> time) const {
     if (names(options_.time, name))
         fmt::print(stderr, "{:<18} {:9.1f} us {:8} instructions\n", name, time.count(), program.size());
     if (!find_pass(name).changes_ir) return;
-    if (names(options_.dump, name)) fmt::print(stderr, "; after {}\n{}\n", name, print(program));
+    if (is_dumped(name)) fmt::print(stderr, "; after {}\n{}\n", name, print(program));
     if (!options_.validate) return;
     try {
         validate(program);

@@ -26,6 +26,7 @@ public:
     }
 
     bool is_enabled(std::string_view name) const;
+    bool is_dumped(std::string_view name) const;
 
 private:
     void report(std::string_view name, const Program& program, std::chrono::duration<double, std::micro> time) const;

@@ -59,10 +59,11 @@ bool Pipeline::prepare(Program& p) const {
     if (optimises || target_ != nullptr) run("build_ssa", p, build_ssa);
     if (optimises) {
         promote_arrays(p);
+        run("merge_stores", p, merge_stores);
         run("convert_ifs", p, convert_ifs);
         run("fuse_multiplies", p, fuse_multiplies);
     }
-    phases_.run("lower_math", p, [&] { lower_math(p, target_ != nullptr ? target_->machine.math : MathTarget{}); });
+    phases_.run("lower_math", p, [&] { lower_math(p, target_ != nullptr ? target_->math() : MathTarget{}); });
     if (target_ == nullptr) return false;
     run("lower_subgroups", p, lower_subgroups);
     run("lower_types", p, lower_types);
@@ -124,7 +125,8 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const Machine& machine = target_->machine;
     const bool optimises = options_.level != Level::none;
     const uint32_t items = padded_items(p, machine);
-    if (optimises) run("split_inductions", p, split_inductions);
+    const bool is_scalar = request.exact != nullptr && request.exact->scalar;
+    if (optimises && !is_scalar) run("split_inductions", p, split_inductions);
     phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
     const Gang chosen = request.exact != nullptr ? *request.exact : choose_gang(p, machine, request);
     Gang gang = chosen;

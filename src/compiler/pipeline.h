@@ -24,6 +24,7 @@ public:
     explicit Pipeline(const CompileOptions& options);
 
     const CompileOptions& options() const { return options_; }
+    const Phases& phases() const { return phases_; }
     // Null for the interpreter.
     const codegen::Target* target() const { return target_; }
 

@@ -25,9 +25,26 @@ private:
     bool is_sum(Value v) const { return is_relaxed(in[v], Op::fadd) || is_relaxed(in[v], Op::fsub); }
     bool can_fuse(Value v) const { return is_relaxed(in[v], Op::fmul) && !needed_anyway_[v]; }
 
+    bool is_sum_of_products(Value v, unsigned depth = 0) const {
+        if (depth > 0 && can_fuse(v)) return true;
+        return is_relaxed(in[v], Op::fadd) && uses_[v] == 1 && depth < 4 &&
+               is_sum_of_products(in[v].args[0], depth + 1) && is_sum_of_products(in[v].args[1], depth + 1);
+    }
+
+    Value accumulate(Value v, Value total) {
+        const Value left = in[v].args[0], right = in[v].args[1];
+        if (!can_fuse(v)) return accumulate(right, accumulate(left, total));
+        return b.op(Op::fma, map[left], map[right], total, flag::relaxed);
+    }
+
     void visit(Value v) override {
         if (!is_sum(v)) return copy(v);
         const Value left = in[v].args[0], right = in[v].args[1];
+        // A constant goes first, where the first product has nothing to add to.
+        if (in[v].op == Op::fadd && in.is_constant(right) && is_sum_of_products(left)) {
+            map[v] = accumulate(left, map[right]);
+            return;
+        }
         // Of two products, the one with fewer uses is the likelier to disappear.
         const bool first = can_fuse(left) && (!can_fuse(right) || uses_[left] < uses_[right]);
         if (!first && !can_fuse(right)) return copy(v);

@@ -19,6 +19,9 @@ void simplify(Program& p);
 // Turns each cheap `if` without effects into selects.
 void convert_ifs(Program& p);
 
+// Replaces stores to one place, on all the ways out of a construct, with one after it.
+void merge_stores(Program& p);
+
 // Fuses relaxed multiplications into the additions that use them.
 void fuse_multiplies(Program& p);
 

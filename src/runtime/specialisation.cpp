@@ -85,14 +85,14 @@ Variant& Specialisation::compile(Facts facts, unsigned role, const GangRequest& 
     return variants_.emplace_back(std::move(facts), role, std::move(code), name_ + suffix);
 }
 
-const Variant* Specialisation::find_interior(const Situation& launch, const Box& whole, bool may_compile, Box& box,
-                                             bool& is_provisional) {
+Variant* Specialisation::find_interior(const Situation& launch, const Box& whole, bool may_compile, Box& box,
+                                       bool& is_provisional) {
     const Box probe = probe_of(whole);
     Facts facts = facts_in(launch, probe);
     const size_t rivals = count_variants(interior_role);
-    const Variant* found = nullptr;
+    Variant* found = nullptr;
     bool fits = false;
-    for (const Variant& variant : std::views::reverse(variants_)) {
+    for (Variant& variant : std::views::reverse(variants_)) {
         if (fits || variant.role != interior_role || variant.on_trial || !implies(facts, variant.assumed)) continue;
         fits = implies(variant.assumed, facts) &&
                2 * whole_gangs_in(whole, variant.routine.gang).volume() > whole.volume();
@@ -122,11 +122,15 @@ const Variant& Specialisation::find_border(const Situation& launch, unsigned axi
 
 std::vector<Gang> Specialisation::alternatives(const Variant& variant, const Extent& size) const {
     const Routine& routine = variant.routine;
-    if (trials_ == most_trials || !routine.gang.thorough || pipeline_.options().gang_registers != 0) return {};
+    const bool is_free = pipeline_.options().gang_registers == 0 && pipeline_.phases().is_enabled("tune");
+    if (trials_ == most_trials || !routine.gang.thorough || !is_free) return {};
     return nearby_gangs(program_, pipeline_.target()->machine, routine.gang, size, routine.traits);
 }
 
 Variant& Specialisation::recompile(const Variant& variant, const Gang& gang) {
+    for (Variant& known : variants_) {
+        if (known.role == interior_role && known.routine.gang == gang && known.assumed == variant.assumed) return known;
+    }
     Variant& made = compile(variant.assumed, interior_role, {.exact = &gang});
     made.on_trial = true;
     ++trials_;

@@ -32,8 +32,7 @@ public:
 
     // A variant for most of `whole`, and the box in which it may run. Null if there is none and it may not compile one.
     // `is_provisional` says that a compile would give a better one.
-    const Variant* find_interior(const Situation& launch, const Box& whole, bool may_compile, Box& box,
-                                 bool& is_provisional);
+    Variant* find_interior(const Situation& launch, const Box& whole, bool may_compile, Box& box, bool& is_provisional);
     // A variant that may run all of `cover`, of which it gets slabs of the size `slab`.
     const Variant& find_border(const Situation& launch, unsigned axis, const Box& cover, const Extent& slab);
 

@@ -1,5 +1,7 @@
 #include "runtime/specialiser.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <tuple>
@@ -68,6 +70,13 @@ uint32_t read_parameter(const Program& p, const Inst& load, const Launch& launch
     uint32_t value = 0;
     if (size_t{load.offset()} + 4 <= size) std::memcpy(&value, data + load.offset(), 4);
     return value;
+}
+
+std::string describe(const Gang& gang) {
+    if (gang.scalar) return "one work-item";
+    if (gang.per_region) return gang.guesses ? "a width for each region, guessing" : "a width for each region";
+    return fmt::format("{} registers of {} lanes{}", fmt::join(gang.registers, "x"), fmt::join(gang.lanes, "x"),
+                       gang.guesses ? ", guessing" : "");
 }
 
 // Both slabs along an axis, side by side.
@@ -326,7 +335,12 @@ void Specialiser::record(const Key& key, const Plan& plan, double ns) {
     const Tuner::Verdict verdict = remembered.tuner.record_trial(ns);
     if (verdict == Tuner::Verdict::undecided) return;
     Variant* challenger = std::exchange(remembered.challenger, nullptr);
+    if (pipeline_.phases().is_dumped("tune")) {
+        fmt::print(stderr, "; {}: {} takes {:.2f} times as long as {}\n", name_, describe(challenger->routine.gang),
+                   remembered.tuner.ratio(), describe(remembered.best->routine.gang));
+    }
     if (verdict == Tuner::Verdict::faster) {
+        remembered.best->on_trial = true;
         challenger->on_trial = false;
         remembered.best = challenger;
         latest_ = &challenger->routine;

@@ -35,7 +35,7 @@ private:
         Specialisation* specialisation = nullptr;
         Plan plan{};
         Box room{};  // where the facts of its interior hold
-        const Variant* best = nullptr;
+        Variant* best = nullptr;
         Variant* challenger = nullptr;
         bool is_provisional = false;
         std::array<double, 4> owed_ns{};  // by role: spent in code that a compile would improve; negative once it has

@@ -14,12 +14,13 @@ class Tuner {
 public:
     // Whether the best gang so far has been timed, and has run for long enough to pay for another compile.
     bool is_due(double price_ns) const;
-    // Starts a trial of the first candidate that has had none. With none left, the search is over.
+    // Starts a trial of the first candidate that has had none. With none left, the round is over.
     std::optional<Gang> start_trial(const Gang& best, std::span<const Gang> candidates);
 
     void record_best(double ns) { best_.add(ns); }
     enum class Verdict : uint8_t { undecided, faster, slower };
     Verdict record_trial(double ns);
+    double ratio() const { return ratio_; }  // of the last trial's time to the best's
 
 private:
     // Noise only ever adds time, so the least is what counts.
@@ -30,10 +31,18 @@ private:
         void add(double ns);
     };
 
-    std::vector<Gang> tried_;
+    struct Tried {
+        Gang gang;
+        bool is_hopeless = false;
+    };
+
+    std::vector<Tried> tried_;
     Sample best_, trial_;
-    double earlier_best_ = INFINITY;  // before the last trial; launches may grow shorter or longer as they go on
-    bool in_trial_ = false, finished_ = false;
+    double earlier_best_ = INFINITY;      // before the last trial; launches may grow shorter or longer as they go on
+    double trials_ns_ = 0, rest_ns_ = 0;  // spent on this round; to wait before the next
+    double ratio_ = 1;
+    unsigned rounds_ = 0;
+    bool in_trial_ = false;
 };
 
 }  // namespace heddle

@@ -31,10 +31,18 @@ private:
     std::atomic<uint64_t> range_;
 };
 
+tbb::task_arena& arena() {
+    static tbb::task_arena threads(static_cast<int>(settings().threads));
+    return threads;
+}
+
 }  // namespace
 
+void start_workers() {
+    if (settings().threads > 1) arena().enqueue([] {});
+}
+
 void run_on_workers(uint32_t count, const std::function<void(uint32_t)>& job) {
-    static tbb::task_arena arena(static_cast<int>(settings().threads));
     const uint32_t threads = std::min(settings().threads, count);
     std::vector<Share> shares(threads);
     for (uint32_t i = 0; i < threads; ++i) shares[i].reset(count * i / threads, count * (i + 1) / threads);
@@ -44,7 +52,7 @@ void run_on_workers(uint32_t count, const std::function<void(uint32_t)>& job) {
             while (shares[(own + i) % threads].take(i == 0, taken)) job(taken);
         }
     };
-    arena.execute([&] { tbb::parallel_for(0U, threads, work, tbb::static_partitioner()); });
+    arena().execute([&] { tbb::parallel_for(0U, threads, work, tbb::static_partitioner()); });
 }
 
 }  // namespace heddle

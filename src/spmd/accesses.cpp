@@ -25,6 +25,7 @@ AccessBuilder::AccessBuilder(PartBuilder& parts, const Program& source, const Ga
       b(parts.b),
       thorough_(gang.thorough),
       guesses_(gang.guesses),
+      branches_(gang.scalar && gang.thorough),
       constant_bytes_(frame::constant_bytes(source)),
       arguments_(b.add_memory({.space = Space::constants})),
       scratch_(b.add_memory({.space = Space::shared})),
@@ -287,7 +288,19 @@ Part AccessBuilder::gather(const Access& access) {
     return {.value = loaded[0], .upper = loaded[1]};
 }
 
+Part AccessBuilder::load_if_inside(const Access& access) {
+    const Inst& inst = access.inst;
+    b.begin_if(parts_.any(checked_mask(access)), flag::likely);
+    const Place place = place_of(inst, parts_.scalar(access.index, Type::i32), 0, Op::zext);
+    const Value loaded = machine_access(Op::read, access.type, inst.bytes, place, 0, 0, inst.flags & flag::volatile_);
+    const Value zero = b.constant(access.type, 0);
+    b.begin_else({&loaded, 1});
+    const Values result = b.end({&zero, 1});
+    return parts_.of(result.empty() ? zero : result[0]);
+}
+
 Part AccessBuilder::load_one(const Access& access) {
+    if (branches_ && needs_check(access)) return load_if_inside(access);
     if (parts_.is_uniform(access.index)) {
         const Inst& inst = access.inst;
         const Place place = safe_place(access, offsetof(frame::Scratch, zero));

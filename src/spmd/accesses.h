@@ -79,6 +79,7 @@ private:
     Part move_contiguous(const Access& access, const Part& mask);
     Part contiguous(const Access& access);
     Part gather(const Access& access);
+    Part load_if_inside(const Access& access);
     Part load_one(const Access& access);
     void store_one(const Access& access);
     std::vector<Part> move_singly(std::span<const Access> accesses);
@@ -119,6 +120,7 @@ private:
     Builder& b;
     bool thorough_;  // false in code that hardly ever runs
     const bool guesses_;
+    const bool branches_;  // around an access that is out of bounds, rather than change its address
     bool could_guess_ = false;
     const uint32_t constant_bytes_;
     MemoryId arguments_, scratch_;

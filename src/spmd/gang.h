@@ -12,7 +12,6 @@ struct Machine {
     unsigned vector_registers = 0;
     unsigned mask_registers = 0;  // with none, masks fill vector registers, and masked stores are slow and only wide
     Supports supports = nullptr;
-    MathTarget math{};
 };
 
 inline constexpr unsigned most_registers = 16;

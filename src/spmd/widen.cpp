@@ -266,21 +266,41 @@ private:
                 part(value, r), part(expected, r)};
     }
 
-    // Register r of some neighbouring loads or stores. A later one's index may not have been computed yet.
-    void move_together(const std::vector<Value>& members, unsigned r) {
+    // Whether the registers touch consecutive words in each lane, as in a transposition.
+    bool registers_are_neighbours(Value v) {
+        if (registers_ == 1 || !uniformity_.varies(v)) return false;
+        const Access first = access(v, 0);
+        bool adjacent = false;
+        for (unsigned r = 1; r < registers_; ++r) {
+            const Access other = access(v, r);
+            const uint32_t distance = other.index.offset - first.index.offset;
+            if (other.index.value != first.index.value || other.index.pattern != first.index.pattern ||
+                other.mask != first.mask || distance > 1U << 16)
+                return false;
+            adjacent |= distance * first.inst.scale() == 4;
+        }
+        return adjacent && accesses_.is_strided(first);
+    }
+
+    // Some registers of some neighbouring loads or stores. A later one's index may not have been computed yet.
+    void move_together(const std::vector<Value>& members, unsigned first, unsigned last) {
         std::vector<Access> group;
-        const Offset leading = split_offset(in, in[members[0]].args[0]);
-        for (const Value member : members) {
-            Access& added = group.emplace_back(access(member, r));
-            if (member == members[0]) continue;
-            added.addend = static_cast<int32_t>(split_offset(in, in[member].args[0]).addend - leading.addend);
-            added.index = apply(Op::add, group[0].index, added.addend);
+        const Value leading = in[members[0]].args[0];
+        for (unsigned r = first; r < last; ++r) {
+            for (const Value member : members) {
+                Access& added = group.emplace_back(access(member, r));
+                added.addend = static_cast<int32_t>(split_offset(in, in[member].args[0]).addend -
+                                                    split_offset(in, leading).addend +
+                                                    (part(leading, r).offset - part(leading, first).offset));
+                if (group.size() > 1) added.index = apply(Op::add, group[0].index, added.addend);
+            }
         }
         std::vector<Part> results;
         if (!PartBuilder::is_false(group[0].mask)) results = accesses_.move(group);
-        if (group[0].inst.op == Op::store) return;
-        for (size_t i = 0; i < members.size(); ++i)
-            part(members[i], r) = results.empty() ? parts_.of(b.constant(group[i].type, 0)) : results[i];
+        for (size_t i = 0; i < group.size() && group[i].inst.op == Op::load; ++i) {
+            part(members[i % members.size()], first + (i / members.size())) =
+                results.empty() ? parts_.of(b.constant(group[i].type, 0)) : results[i];
+        }
     }
 
     // Neighbouring loads all run at the first one's place, and stores at the last one's.
@@ -297,7 +317,8 @@ private:
         if (group == waiting_.end()) return;
         const bool varies =
             std::ranges::any_of(group->second, [&](Value member) { return uniformity_.varies(member); });
-        for (unsigned r = 0; r < (varies ? registers_ : 1); ++r) move_together(group->second, r);
+        const unsigned step = registers_are_neighbours(group->second[0]) ? registers_ : 1;
+        for (unsigned r = 0; r < (varies ? registers_ : 1); r += step) move_together(group->second, r, r + step);
         waiting_.erase(group);
     }
 

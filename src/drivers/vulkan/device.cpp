@@ -1,12 +1,14 @@
 #include "drivers/vulkan/device.h"
 
 #include "drivers/vulkan/instance.h"
+#include "runtime/workers.h"
 
 namespace heddle::vulkan {
 
 Device::Device(const VkDeviceCreateInfo& info)
     : extensions(find_extensions(device_extensions, {info.ppEnabledExtensionNames, info.enabledExtensionCount})) {
     check_features(info);
+    start_workers();
 }
 
 void get_device_queue(Device& device, uint32_t, uint32_t, VkQueue& queue) { queue = handle(&device.queue); }

@@ -103,6 +103,12 @@ private:
             count_ += (2 * std::size(callee_saved)) + 3;
             return;
         }
+        // A loop's head that does little but test is copied to its foot, which saves a jump.
+        const codegen::Block& target = f_.blocks[taken];
+        if (i_->op == codegen::op_jump && taken <= number && f_.is_branch(target) && target.last - target.first <= 3) {
+            for (uint32_t position = target.first; position < target.last; ++position) encode(f_.code[position]);
+            return finish_block(target, number, next);
+        }
         if (i_->op != codegen::op_jump) {
             set_flags();
             const bool invert = taken == next || (other != next && other <= number);
@@ -213,7 +219,9 @@ private:
     void set_flags() {
         ++count_;
         switch (static_cast<Test>(i_->variant)) {
-        case compare_registers: return cmp(gpr(slot::third), gpr(slot::mask));
+        case compare_registers:
+            return in_memory(slot::mask) ? cmp(gpr(slot::third), memory(slot::mask))
+                                         : cmp(gpr(slot::third), gpr(slot::mask));
         case compare_immediate: return cmp(gpr(slot::third), i_->immediate);
         case test_masks: return kortestw(kreg(slot::third), kreg(slot::mask));
         case test_wide_masks: return kortestb(kreg(slot::third), kreg(slot::mask));
@@ -484,7 +492,7 @@ private:
 }  // namespace
 
 codegen::Encoded encode(Function& f, bool avx512) {
-    std::vector<uint8_t> bytes((f.code.size() + 2) * longest_instruction);
+    std::vector<uint8_t> bytes((f.code.size() + (4 * f.blocks.size()) + 2) * longest_instruction);
     codegen::Encoded encoded = Encoder(f, avx512, bytes).run();
     encoded.bytes = std::move(bytes);
     return encoded;

@@ -46,6 +46,7 @@ void Selector::set_comparison(Instruction& instruction, Op op, Value left, Value
     instruction.bytes = operand_bytes(p[left].type);
     instruction.regs[slot::third] = reg(left);
     instruction.regs[slot::mask] = number ? 0 : reg(right);
+    if (!p.is_constant(right)) instruction.foldable = slot::bit(slot::mask);
 }
 
 // kortest looks at the union of two masks, and vtestps at their intersection. Both also tell if all lanes are set.

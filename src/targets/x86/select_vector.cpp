@@ -94,12 +94,25 @@ std::optional<Reg> Selector::select_ternary(Value v) {
     return {};
 }
 
+// x >> 8 & 255 and x >> 16 & 255 are one shuffle of bytes.
+std::optional<Reg> Selector::select_byte(const Inst& inst) {
+    const Inst& shift = p[inst.args[0]];
+    if (inst.op != Op::and_ || inst.type != Type::vi32 || !p.is_constant(inst.args[1], 255) || shift.op != Op::lshr ||
+        !is_absorbed(inst.args[0]))
+        return {};
+    if (!p.is_constant(shift.args[1], 8) && !p.is_constant(shift.args[1], 16)) return {};
+    Lanes table{};
+    for (unsigned l = 0; l < width_; ++l) table[l] = 0x80808000 + (4 * (l % 4)) + (p[shift.args[1]].low() / 8);
+    return vector(M::vpshufb, reg(shift.args[0]), constant(File::vector, table));
+}
+
 Reg Selector::select_logic(Value v, const Pattern& pattern) {
     const Inst& inst = p[v];
     const File file = file_for(inst.type);
     if (const Value inverse = inverse_of(v); inverse != 0 && is_bool(inst.type)) {
         if (const std::optional<Reg> result = select_comparison(inverse, 0, true)) return *result;
     }
+    if (const std::optional<Reg> result = select_byte(inst)) return *result;
     if (avx512_ && file == File::vector) {
         if (const std::optional<Reg> result = select_ternary(v)) return *result;
     }
@@ -184,6 +197,11 @@ Reg Selector::select_vector(Value v) {
     if (m == M::vpmuludq || m == M::vpmuldq) return select_product(inst, m);
     switch (inst.op) {
     case Op::fma: return emit(fused_multiply(v), File::vector);
+    case Op::fmul:
+        // Doubling is a sum, which needs no constant and no multiplier.
+        if (element(from) == Type::f32 && p.is_constant(inst.args[1], std::bit_cast<uint32_t>(2.0F)))
+            return vector(M::vaddps, reg(x), reg(x));
+        return emit(from_pattern(v, *pattern), File::vector);
     case Op::fneg: return vector(m, reg(x), vector_constant(from, sign_bit(from)));
     case Op::fabs: return vector(m, reg(x), vector_constant(from, sign_bit(from) - 1));
     case Op::ftou:

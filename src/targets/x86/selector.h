@@ -52,6 +52,7 @@ private:
     Instruction fused_multiply(Value v);
     std::optional<Reg> select_comparison(Value v, Reg under, bool inverted);
     std::optional<Reg> select_ternary(Value v);
+    std::optional<Reg> select_byte(const Inst& inst);
     Reg select_logic(Value v, const Pattern& pattern);
     Reg select_product(const Inst& inst, M m);
     std::optional<Reg> select_masked(Reg mask, Value taken, Value other);

@@ -15,6 +15,18 @@ from driver import Driver
 
 # The tests of piglit that should not pass, each with its reason.
 PIGLIT_EXCEPTIONS: dict[str, str] = {
+    "cl-api-get-command-queue-info": "it wants CL_QUEUE_SIZE of a host queue, which the specification makes an error",
+    "cl-api-get-device-info": "it wants the version to be 1.1, and buffers of a quarter of the machine's memory",
+    "cl-api-get-extension-function-address-for-platform": "the loader turns its null platform into the default one",
+    "cl-custom-use-sub-buffer-in-kernel": "its sub-buffer is misaligned, which the specification makes an error",
+    "include-directories.cl": "Debian's package lacks its header",
+    "amdgcn-f32-inline-immediates.cl": "it wants denormals flushed to zero",
+    "amdgcn-callee-saved-registers.cl": "it is for AMD's GPUs",
+    "call-clobbers-amdgcn.cl": "it is for AMD's GPUs",
+    "load-hi16-generic.cl": "it needs OpenCL C 2.0",
+    "load-lo16-generic.cl": "it needs OpenCL C 2.0",
+    "store-hi16-generic.cl": "it needs OpenCL C 2.0",
+    "program-tester-check-local-size-test-should-skip.cl": "it checks that piglit skips it",
 }
 
 

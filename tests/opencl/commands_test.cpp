@@ -211,6 +211,26 @@ TEST_F(Images, LayersOfALineCountAlongY) {
     EXPECT_EQ(query<size_t>(clGetImageInfo, lines, CL_IMAGE_HEIGHT), 0U);
 }
 
+TEST_F(Images, KernelsReadThroughSamplersAndWriteIntoBuffers) {
+    cl_kernel shift = kernel(R"(kernel void k(read_only image2d_t in, sampler_t s, write_only image1d_buffer_t out) {
+        int x = get_global_id(0);
+        write_imagei(out, x, read_imagei(in, s, (float2)((x + 1.5f) / 3, 0.75f))); })");
+    cl_mem texels = buffer(Ints(3));
+    const cl_image_desc plane{CL_MEM_OBJECT_IMAGE2D, 3, 2, 0, 0, 16, 0, 0, 0, {buffer(counting(8))}};
+    const cl_image_desc line{CL_MEM_OBJECT_IMAGE1D_BUFFER, 3, 0, 0, 0, 0, 0, 0, 0, {texels}};
+    cl_mem in = create(clCreateImage, context, CL_MEM_READ_ONLY, &format, &plane, nullptr);
+    cl_mem out = create(clCreateImage, context, 0, &format, &line, nullptr);
+    for (const auto& [mode, last] :
+         {std::pair{CL_ADDRESS_REPEAT, 4}, {CL_ADDRESS_CLAMP_TO_EDGE, 6}, {CL_ADDRESS_CLAMP, 0}}) {
+        const cl_sampler_properties properties[] = {CL_SAMPLER_ADDRESSING_MODE, static_cast<cl_uint>(mode), 0};
+        set(shift, in, create(clCreateSamplerWithProperties, context, properties), out);
+        EXPECT_OK(launch(shift, {3}));
+        EXPECT_EQ(read(texels), (Ints{5, 6, last}));
+    }
+    EXPECT_EQ(clSetKernelArg(shift, 2, sizeof(cl_mem), static_cast<void*>(&in)), CL_INVALID_ARG_VALUE);
+    EXPECT_EQ(clSetKernelArg(shift, 0, sizeof(cl_mem), static_cast<void*>(&texels)), CL_INVALID_MEM_OBJECT);
+}
+
 TEST_F(Images, VolumesCopyAndMap) {
     const cl_image_desc desc{CL_MEM_OBJECT_IMAGE3D, 2, 2, 2, 0, 0, 0, 0, 0, {}};
     cl_mem volume = image(desc, counting(8)),

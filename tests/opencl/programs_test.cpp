@@ -81,6 +81,7 @@ TEST_F(Programs, BinariesOpenUnlessDamagedOrNewer) {
     build(program);
     const std::string bytes = binary_of(program);
     EXPECT_EQ(run(build(from_binary(bytes)), 4), (Ints{0, 1, 4, 9}));
+    EXPECT_EQ(run(create(clCreateKernel, from_binary(bytes), "k"), 3), (Ints{0, 1, 4}));
     ASSERT_TRUE(bytes.starts_with("heddle-program 1\n"));
     for (const size_t at : {size_t{15}, bytes.size() / 2}) {
         std::string changed = bytes;
@@ -99,7 +100,7 @@ TEST_F(Programs, LinkFromObjectsAndLibraries) {
     cl_program library = link({sum, object("constant int base = 10;")}, "-create-library");
     cl_program whole = link({user, from_binary(binary_of(library))}, "");
     EXPECT_EQ(run(create(clCreateKernel, whole, "k"), 3), (Ints{10, 12, 14}));
-    EXPECT_MENTIONS(log(link({user, library, sum}, "", CL_LINK_PROGRAM_FAILURE)), "sum");
+    EXPECT_MENTIONS(log(link({library, sum}, "", CL_LINK_PROGRAM_FAILURE)), "sum is defined twice");
     EXPECT_MENTIONS(log(link({user, object("constant int base = 1;")}, "", CL_LINK_PROGRAM_FAILURE)), "sum");
     EXPECT_MENTIONS(log(link({user, sum}, "", CL_LINK_PROGRAM_FAILURE)), "base");
 }
@@ -132,7 +133,8 @@ TEST_F(Kernels, DescribeThemselves) {
         kernel void k(global const float4* restrict in, local int* room, uint count) {
             local int own[8];
             own[count] = room[0];
-        })");
+        })",
+                         "-cl-kernel-arg-info");
     EXPECT_EQ(query<std::string>(clGetKernelInfo, k, CL_KERNEL_ATTRIBUTES), "reqd_work_group_size(4,2,1)");
     EXPECT_EQ(query<std::string>(clGetKernelArgInfo, k, 2, CL_KERNEL_ARG_NAME), "count");
     EXPECT_EQ(query<std::string>(clGetKernelArgInfo, k, 0, CL_KERNEL_ARG_TYPE_NAME), "float4*");
@@ -146,6 +148,7 @@ TEST_F(Kernels, DescribeThemselves) {
 TEST_F(Kernels, CheckArgumentsAndSizes) {
     cl_kernel k = kernel("kernel void k(global int* x, short n, local int* room) {}");
     const cl_int wide = 0;
+    EXPECT_EQ(clGetKernelArgInfo(k, 0, CL_KERNEL_ARG_NAME, 0, nullptr, nullptr), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     EXPECT_EQ(clSetKernelArg(k, 3, 4, &wide), CL_INVALID_ARG_INDEX);
     EXPECT_EQ(clSetKernelArg(k, 1, 4, &wide), CL_INVALID_ARG_SIZE);
     EXPECT_EQ(clSetKernelArg(k, 2, 4, &wide), CL_INVALID_ARG_VALUE);
@@ -199,6 +202,34 @@ TEST_F(Kernels, KeepTheArgumentsThatTheyWereEnqueuedWith) {
     clReleaseKernel(k);
     clSetUserEventStatus(gate, CL_COMPLETE);
     EXPECT_EQ(read(out), (Ints{1, 0, 3}));
+}
+
+TEST_F(Kernels, HaveTheSubGroupsThatTheDriverReports) {
+    cl_kernel k = kernel(R"(kernel void k(global int* x) {
+        x[0] = get_max_sub_group_size();
+        x[1] = get_num_sub_groups();
+        const ulong start = clock_read_device();
+        x[2] = clock_read_device() >= start; })",
+                         "-cl-std=CL3.0");
+    const auto ask = [&](cl_kernel_sub_group_info name, const Sizes& input) {
+        return static_cast<cl_int>(
+            query<size_t>(clGetKernelSubGroupInfo, k, device, name, input.size() * sizeof(size_t), input.data()));
+    };
+    cl_mem out = buffer(Ints(3));
+    set(k, out);
+    const Sizes group{7, 3};
+    EXPECT_OK(launch(k, group, group));
+    const cl_int size = ask(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, group);
+    EXPECT_EQ(read(out), (Ints{size, ask(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, group), 1}));
+    EXPECT_EQ(ask(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, {5}), 5 * size);
+}
+
+TEST_F(Kernels, PrintByTheTimeThatTheyEnd) {
+    cl_kernel k = kernel(R"(kernel void k() { printf("%v2hhu %s\n", (uchar2)(1, 255), "done"); })");
+    testing::internal::CaptureStdout();
+    launch(k, {2});
+    clFinish(queue);
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "1,255 done\n1,255 done\n");
 }
 
 TEST_F(Kernels, MayBeNative) {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "builtins/subgroup.h"
 #include "drivers/opencl/boundary.h"
 #include "frontend/opencl_c/features.h"
 #include "frontend/opencl_c/helper_process.h"
@@ -19,6 +20,10 @@ namespace {
 
 constexpr cl_version version_1_0 = CL_MAKE_VERSION(1, 0, 0), version_3_0 = CL_MAKE_VERSION(3, 0, 0);
 constexpr const char* version_text = "OpenCL 3.0 Heddle " HEDDLE_VERSION;
+
+// From cl_khr_kernel_clock, which is newer than Debian's headers.
+constexpr cl_device_info kernel_clock_capabilities = 0x1076;
+constexpr cl_bitfield every_clock_scope = 7;
 
 using Names = std::vector<std::string_view>;
 
@@ -107,9 +112,10 @@ std::optional<Answer> identity(cl_device_info name) {
     case CL_DEVICE_OPENCL_C_FEATURES: return answer_versions(opencl_c::features, {version_3_0});
     case CL_DEVICE_EXTENSIONS: return answer_joined(device_extensions());
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer_versions(device_extensions(), {version_1_0});
-    case CL_DEVICE_IL_VERSION: return answer_text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2");
+    case CL_DEVICE_IL_VERSION: return answer_text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3");
     case CL_DEVICE_ILS_WITH_VERSION:
-        return answer_versions(Names{"SPIR-V"}, {version_1_0, CL_MAKE_VERSION(1, 1, 0), CL_MAKE_VERSION(1, 2, 0)});
+        return answer_versions(Names{"SPIR-V"}, {version_1_0, CL_MAKE_VERSION(1, 1, 0), CL_MAKE_VERSION(1, 2, 0),
+                                                 CL_MAKE_VERSION(1, 3, 0)});
     case CL_DEVICE_BUILT_IN_KERNELS: return answer_text("");
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
     case CL_DEVICE_PARTITION_TYPE: return Answer{};
@@ -140,6 +146,7 @@ std::optional<cl_uint> narrow_number(cl_device_info name) {
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return 0;
     case CL_DEVICE_AVAILABLE:
+    case CL_DEVICE_IMAGE_SUPPORT:
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE:
     case CL_DEVICE_ENDIAN_LITTLE:
@@ -173,14 +180,13 @@ std::optional<cl_uint> narrow_number(cl_device_info name) {
     case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE: return 64;
     case CL_DEVICE_LOCAL_MEM_TYPE: return CL_GLOBAL;
     case CL_DEVICE_MAX_CONSTANT_ARGS: return 128;
-    case CL_DEVICE_MAX_NUM_SUB_GROUPS: return 0;
-    case CL_DEVICE_IMAGE_SUPPORT: return CL_FALSE;
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS: return limits::group_size / lang::default_subgroup_size;
     case CL_DEVICE_MAX_READ_IMAGE_ARGS: return 128;
     case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
     case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
     case CL_DEVICE_MAX_SAMPLERS: return 64;
     case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
-    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: return 0;
+    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: return 1;
     }
     return std::nullopt;
 }
@@ -222,6 +228,7 @@ std::optional<cl_ulong> wide_number(cl_device_info name) {
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return queue_properties;
     case CL_DEVICE_SVM_CAPABILITIES:
         return CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+    case kernel_clock_capabilities: return every_clock_scope;
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return atomics;
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: return atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM;
     }

@@ -15,26 +15,26 @@ constexpr size_t most_variants = 64;
 
 }  // namespace
 
-// A record of two lists of words: the module; and the type, the math flag and three words for each specialisation.
+// A record of two lists of words: the module; and the type, the two flags and three words for each specialisation.
 std::string save(const Binary& binary) {
-    std::vector<uint32_t> header{binary.type, binary.relaxed_math};
+    std::vector<uint32_t> header{binary.type, binary.relaxed_math, binary.argument_info};
     for (const auto [id, bits] : binary.specialisations)
         header.insert(header.end(), {id, static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)});
     return opencl_c::seal(binary_format,
                           {std::string(opencl_c::as_text(binary.spirv)), std::string(opencl_c::as_text(header))});
 }
 
-std::optional<Binary> load(std::string_view bytes) try {
+Binary load(std::string_view bytes) {
     const std::optional<opencl_c::Record> record = opencl_c::unseal(binary_format, bytes);
-    if (!record || record->size() != 2) return std::nullopt;
-    const std::vector<uint32_t> header = opencl_c::as_words((*record)[1]);
-    if (header.size() % 3 != 2) return std::nullopt;
-    Binary binary{.type = header[0], .spirv = opencl_c::as_words((*record)[0]), .relaxed_math = header[1] != 0};
-    for (size_t i = 2; i < header.size(); i += 3)
+    const auto header = opencl_c::as_words(record && record->size() == 2 ? (*record)[1] : "");
+    if (header.empty() || header.size() % 3 != 0) throw Error("the binary is damaged, or is of another version");
+    Binary binary{.type = header[0],
+                  .spirv = opencl_c::as_words((*record)[0]),
+                  .relaxed_math = header[1] != 0,
+                  .argument_info = header[2] != 0};
+    for (size_t i = 3; i < header.size(); i += 3)
         binary.specialisations.push_back({header[i], Inst::pair(header[i + 1], header[i + 2])});
     return binary;
-} catch (const Error&) {
-    return std::nullopt;
 }
 
 std::shared_ptr<const Kernel> Function::code_for(const Variant& variant) {

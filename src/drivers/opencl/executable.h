@@ -5,7 +5,6 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "frontend/spirv/kernels.h"
 #include "runtime/kernel.h"
@@ -16,12 +15,12 @@ struct Binary {
     cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
     std::vector<uint32_t> spirv{};
     std::vector<spirv::Specialisation> specialisations{};
-    bool relaxed_math = false;
+    bool relaxed_math = false, argument_info = false;
 };
 
 // The form of CL_PROGRAM_BINARIES.
 std::string save(const Binary& binary);
-std::optional<Binary> load(std::string_view bytes);
+Binary load(std::string_view bytes);  // throws Error
 
 // What is compiled in about a launch.
 struct Variant {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "builtins/subgroup.h"
 #include "drivers/opencl/boundary.h"
 #include "drivers/opencl/device.h"
 #include "drivers/opencl/memory.h"
@@ -137,7 +138,7 @@ Answer get_argument_info(KernelObject& kernel, cl_uint index, cl_kernel_arg_info
     constexpr std::array accesses{CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_READ_ONLY,
                                   CL_KERNEL_ARG_ACCESS_WRITE_ONLY, CL_KERNEL_ARG_ACCESS_READ_WRITE};
     const Argument& argument = argument_of(kernel, index);
-    require(!argument.type_name.empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    require(kernel.program->binary.argument_info && !argument.type_name.empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     switch (name) {
     case CL_KERNEL_ARG_NAME: return answer_text(argument.name);
     case CL_KERNEL_ARG_TYPE_NAME: return answer_text(argument.type_name);
@@ -165,9 +166,32 @@ Answer get_group_info(KernelObject& kernel, cl_device_id device, cl_kernel_work_
     throw Failure(CL_INVALID_VALUE);
 }
 
-Answer get_sub_group_info(KernelObject&, cl_device_id device, cl_kernel_sub_group_info, size_t, const void*) {
+Answer get_sub_group_info(KernelObject& kernel, cl_device_id device, cl_kernel_sub_group_info name, size_t input_size,
+                          const void* input) {
     if (device) Device::from(device);
-    throw Failure(CL_INVALID_OPERATION);
+    constexpr size_t lanes = lang::default_subgroup_size, most = limits::group_size / lanes;
+    if (name == CL_KERNEL_MAX_NUM_SUB_GROUPS) return answer<size_t>(most);
+    if (name == CL_KERNEL_COMPILE_NUM_SUB_GROUPS) return answer<size_t>(0);
+    Size given{1, 1, 1};
+    require(input && input_size != 0 && input_size <= sizeof given && input_size % sizeof(size_t) == 0,
+            CL_INVALID_VALUE);
+    std::memcpy(given.data(), input, input_size);
+    const auto count_in = [](const auto& size) { return ((size_t{size[0]} * size[1] * size[2]) + lanes - 1) / lanes; };
+    if (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE) return answer<size_t>(lanes);
+    if (name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE) return answer<size_t>(count_in(given));
+    require(name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT && input_size == sizeof(size_t), CL_INVALID_VALUE);
+    const auto [x, y, z] = kernel.function.info.required_size;
+    const Size size = x != 0 ? Size{x, y, z} : Size{given[0] * lanes, 1, 1};
+    return answer<Size>(given[0] != 0 && given[0] <= most && count_in(size) == given[0] ? size : Size{});
+}
+
+// The caller's room says how many axes of a local size it wants.
+void give_sub_group_info(KernelObject& kernel, cl_device_id device, cl_kernel_sub_group_info name, size_t input_size,
+                         const void* input, size_t room, void* value, size_t* size) {
+    Answer result = get_sub_group_info(kernel, device, name, input_size, input);
+    if (value && room >= sizeof(size_t) && room < result.bytes.size())
+        result.bytes.resize(room - (room % sizeof(size_t)));
+    result.give(room, value, size);
 }
 
 }  // namespace
@@ -199,7 +223,7 @@ void add_kernel_entries(cl_icd_dispatch& table) {
     table.clGetKernelInfo = entry<get_kernel_info>;
     table.clGetKernelArgInfo = entry<get_argument_info>;
     table.clGetKernelWorkGroupInfo = entry<get_group_info>;
-    table.clGetKernelSubGroupInfo = table.clGetKernelSubGroupInfoKHR = entry<get_sub_group_info>;
+    table.clGetKernelSubGroupInfo = table.clGetKernelSubGroupInfoKHR = entry<give_sub_group_info>;
 }
 
 }  // namespace heddle::opencl

@@ -107,9 +107,12 @@ void enqueue_kernel(Order& order, cl_command_type type, KernelObject& kernel, cl
     if (Box{{}, items}.empty()) return order.submit(type, {});
     spirv::complete_constants(kernel.function.info, grid, command.buffers, command.constants);
 
-    const Variant variant{checked_group_size(kernel.function.info, items, {local, local ? dimensions : 0}),
-                          grid.global_offset != spirv::GridConstants().global_offset, kernel.settings};
+    Variant variant{checked_group_size(kernel.function.info, items, {local, local ? dimensions : 0}),
+                    grid.global_offset != spirv::GridConstants().global_offset, kernel.settings};
     require(kernel.local_bytes() <= most_local_bytes, CL_OUT_OF_RESOURCES);
+    // Each size is a compile of its own, so sizes that are close share one.
+    for (spirv::ArgumentSetting& setting : variant.arguments)
+        setting.local_bytes += -setting.local_bytes % memory_alignment;
     std::ranges::transform(items, variant.group_size, command.groups.begin(), std::divides());
     try {
         command.code = kernel.function.code_for(variant);

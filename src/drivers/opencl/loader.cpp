@@ -30,6 +30,7 @@ void* extension_function(const char* name) noexcept {
     if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(dispatch_table.clGetPlatformIDs);
     if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(dispatch_table.clGetPlatformInfo);
     if (wanted == "clCreateProgramWithILKHR") return reinterpret_cast<void*>(dispatch_table.clCreateProgramWithIL);
+    if (wanted == "clGetKernelSubGroupInfoKHR") return reinterpret_cast<void*>(dispatch_table.clGetKernelSubGroupInfo);
     return nullptr;
 }
 

@@ -17,6 +17,11 @@ using Origin = ProgramObject::Origin;
 using Notify = void (*)(cl_program, void*);
 using opencl_c::Stage;
 
+std::vector<spirv::KernelInfo> kernels_in(const Binary& binary) {
+    if (binary.type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) return {};
+    return spirv::list_kernels(binary.spirv);
+}
+
 Ref<ProgramObject> create_with_source(Context& context, cl_uint count, const char** strings, const size_t* lengths) {
     require(count != 0 && strings, CL_INVALID_VALUE);
     std::string source;
@@ -46,10 +51,13 @@ Ref<ProgramObject> create_with_binary(Context& context, cl_uint count, const cl_
         const auto open = [&] {
             require(lengths[i] != 0 && binaries[i], CL_INVALID_VALUE);
             const std::string bytes(reinterpret_cast<const char*>(binaries[i]), lengths[i]);
-            std::optional<Binary> binary = load(bytes);
-            require(binary.has_value(), CL_INVALID_BINARY);
             program = Ref<ProgramObject>::make(context, Origin::binary, bytes);
-            program->binary = std::move(*binary);
+            try {
+                const Binary binary = load(bytes);
+                program->adopt(binary, kernels_in(binary));  // an executable needs no build
+            } catch (const Error&) {
+                throw Failure(CL_INVALID_BINARY);
+            }
         };
         worst = std::min(worst, guarded(open, statuses ? &statuses[i] : nullptr));
     }
@@ -102,8 +110,9 @@ void run_build(ProgramObject& program, Stage stage, const char* options, Errors 
             error = errors.failure;
             binary = make(parsed, log);
             binary.relaxed_math |= parsed.relaxed_math;
+            binary.argument_info |= parsed.argument_info;
             require(!binary.spirv.empty(), error);
-            if (binary.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) kernels = spirv::list_kernels(binary.spirv);
+            kernels = kernels_in(binary);
         } catch (const Error& cause) {
             log.append("error: ").append(cause.what()).append("\n");
             throw Failure(error);
@@ -113,9 +122,7 @@ void run_build(ProgramObject& program, Stage stage, const char* options, Errors 
     lock.lock();
     program.status = CL_BUILD_ERROR;
     program.log = std::move(log);
-    program.functions.clear();
-    program.binary = result == CL_SUCCESS ? std::move(binary) : Binary{};
-    for (spirv::KernelInfo& kernel : kernels) program.functions.emplace_back(program.binary, std::move(kernel));
+    program.adopt(result == CL_SUCCESS ? std::move(binary) : Binary{}, std::move(kernels));
     if (result == CL_SUCCESS) program.status = CL_BUILD_SUCCESS;
     lock.unlock();
     if (notify) notify(&program, user_data);
@@ -135,7 +142,7 @@ Make compiler(ProgramObject& program, cl_program_binary_type type, std::vector<o
             const std::scoped_lock lock(program.mutex);
             binary.specialisations = program.specialisations;
         } else {
-            binary = load(program.text).value();
+            binary = load(program.text);
         }
         binary.type = type;
         return binary;
@@ -185,6 +192,7 @@ Make linker(Context& context, std::span<const cl_program> inputs) {
                                                          part.type == CL_PROGRAM_BINARY_TYPE_LIBRARY),
                 CL_INVALID_OPERATION);
         modules.push_back(part.spirv);
+        linked.argument_info |= part.argument_info;
         linked.relaxed_math &= part.relaxed_math;
         std::ranges::copy(part.specialisations, std::back_inserter(linked.specialisations));
     }
@@ -261,6 +269,12 @@ Answer get_build_info(ProgramObject& program, Device&, cl_program_build_info nam
 }
 
 }  // namespace
+
+void ProgramObject::adopt(Binary made, std::vector<spirv::KernelInfo> found) {
+    functions.clear();
+    binary = std::move(made);
+    for (spirv::KernelInfo& kernel : found) functions.emplace_back(binary, std::move(kernel));
+}
 
 void add_program_entries(cl_icd_dispatch& table) {
     table.clCreateProgramWithSource = entry<create_with_source>;

@@ -10,7 +10,8 @@ struct ProgramObject : Object<ProgramObject, _cl_program, CL_INVALID_PROGRAM> {
     ProgramObject(Context& owner, Origin from, std::string bytes = {})
         : context(owner), origin(from), text(std::move(bytes)) {}
 
-    bool is_built() const { return status == CL_BUILD_SUCCESS && binary.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE; }
+    bool is_built() const { return status != CL_BUILD_IN_PROGRESS && binary.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE; }
+    void adopt(Binary made, std::vector<spirv::KernelInfo> found);
 
     const Ref<Context> context;
     const Origin origin;

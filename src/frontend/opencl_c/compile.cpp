@@ -31,7 +31,7 @@ Record reply_to(const Record& request) {
     try {
         return ask_helper(request);
     } catch (const Error& error) {
-        return {"", fmt::format("error: {}\n", error.what()), ""};
+        return failure(error.what());
     }
 }
 

@@ -16,6 +16,8 @@ inline constexpr auto extensions = std::to_array<std::string_view>({
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_3d_image_writes",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_kernel_clock",
     "cl_khr_subgroups",
     "cl_khr_subgroup_extended_types",
     "cl_khr_subgroup_non_uniform_vote",
@@ -40,6 +42,9 @@ inline constexpr auto features = std::to_array<std::string_view>({
     "__opencl_c_images",
     "__opencl_c_read_write_images",
     "__opencl_c_3d_image_writes",
+    "__opencl_c_kernel_clock_scope_device",
+    "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_kernel_clock_scope_sub_group",
 });
 
 }  // namespace heddle::opencl_c

@@ -90,6 +90,7 @@ Options parse_options(std::string_view text, Stage stage) {
         options.relaxed_math |= (flag->properties & relaxes_math) != 0;
         if ((flag->properties & for_clang) != 0) options.clang.push_back(std::move(word));
     }
+    options.argument_info = has("-cl-kernel-arg-info");
     options.create_library = has("-create-library");
     if (has("-enable-link-options") && !options.create_library)
         throw Error("the option -enable-link-options needs -create-library");

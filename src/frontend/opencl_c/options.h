@@ -12,6 +12,7 @@ enum class Stage : uint8_t { compile, link };
 struct Options {
     std::vector<std::string> clang{};  // arguments that follow Heddle's own
     bool relaxed_math = false;
+    bool argument_info = false;
     bool create_library = false;
 };
 

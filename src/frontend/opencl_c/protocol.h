@@ -1,7 +1,6 @@
 // What passes between a host process and its helper, through the helper's standard input.
 #pragma once
-#include <cstddef>
-#include <string_view>
+#include "frontend/opencl_c/record.h"
 
 namespace heddle::opencl_c {
 
@@ -20,5 +19,7 @@ enum : size_t {
     fields
 };
 }
+
+inline Record failure(const std::string& cause) { return {"", "error: " + cause + "\n", ""}; }
 
 }  // namespace heddle::opencl_c

@@ -9,6 +9,8 @@
 #include "frontend/opencl_c/cache.h"
 #include "frontend/opencl_c/helper/clang.h"
 #include "frontend/opencl_c/protocol.h"
+#include "frontend/spirv/binary.h"
+#include "ir/error.h"
 
 namespace heddle::opencl_c {
 namespace {
@@ -27,9 +29,28 @@ Record compile(const Record& request) {
     return reply;
 }
 
-Record link(const Record& request) {
+// The linker notices two definitions of a name only if some module imports it.
+void check_exports(const std::vector<std::vector<uint32_t>>& modules) {
+    std::set<std::string_view> exported;
+    for (const std::vector<uint32_t>& words : modules) {
+        spirv::Binary binary(words);
+        binary.index();
+        for (uint32_t at = spirv::Binary::first; at < binary.first_function();) {
+            const spirv::Instruction inst = binary.visit(at);
+            at = inst.next;
+            if (inst.op != spv::Op::OpDecorate || inst.as<spv::Decoration>(1) != spv::Decoration::LinkageAttributes)
+                continue;
+            if (inst.as<spv::LinkageType>(inst.size() - 1) == spv::LinkageType::Export &&
+                !exported.insert(inst.text(2)).second)
+                throw Error(std::string(inst.text(2)) + " is defined twice");
+        }
+    }
+}
+
+Record link(const Record& request) try {
     std::vector<std::vector<uint32_t>> modules;
     for (const std::string& module : std::span(request).subspan(1)) modules.push_back(as_words(module));
+    check_exports(modules);
     // The translator marks each module with the oldest version that will do, and the linker wants them equal.
     constexpr size_t version_word = 1;
     uint32_t version = 0;
@@ -47,6 +68,8 @@ Record link(const Record& request) {
     std::vector<uint32_t> linked;
     if (spvtools::Link(context, modules, &linked, options) == SPV_SUCCESS) reply[answer::spirv] = as_text(linked);
     return reply;
+} catch (const Error& error) {
+    return failure(error.what());
 }
 
 }  // namespace

@@ -24,3 +24,17 @@
 #undef __opencl_c_pipes
 #undef __opencl_c_device_enqueue
 #undef __opencl_c_program_scope_global_variables
+
+// Clang 15 does not know these.
+#define __IMAGE_SUPPORT__ 1
+#define cl_khr_image2d_from_buffer 1
+#define cl_khr_kernel_clock 1
+#define __opencl_c_kernel_clock_scope_device 1
+#define __opencl_c_kernel_clock_scope_work_group 1
+#define __opencl_c_kernel_clock_scope_sub_group 1
+ulong __attribute__((overloadable)) clock_read_device(void);
+ulong __attribute__((overloadable)) clock_read_work_group(void);
+ulong __attribute__((overloadable)) clock_read_sub_group(void);
+uint2 __attribute__((overloadable)) clock_read_hilo_device(void);
+uint2 __attribute__((overloadable)) clock_read_hilo_work_group(void);
+uint2 __attribute__((overloadable)) clock_read_hilo_sub_group(void);

@@ -59,6 +59,7 @@ heddle_library(heddle_core
 include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
 add_subdirectory(src/frontend/opencl_c)
+add_subdirectory(src/inspect)
 add_subdirectory(src/drivers/vulkan)
 add_subdirectory(src/drivers/opencl)
 add_subdirectory(src/cli)

@@ -1,12 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
-find_package(SPIRV-Tools REQUIRED)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(heddle ${sources})
 target_compile_definitions(heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(heddle PRIVATE heddle_glsl heddle_opencl_c heddle_core CLI11::CLI11 PNG::PNG SPIRV-Tools-static ${ZYDIS_LIBRARY})
+target_link_libraries(heddle PRIVATE heddle_glsl heddle_opencl_c heddle_inspect CLI11::CLI11 PNG::PNG)
 add_dependencies(heddle heddle-opencl-c)
 
 # Optimising CLI11 triples this file's build time and gains nothing.

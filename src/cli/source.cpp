@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <spirv-tools/libspirv.hpp>
 
 #include "cli/fail.h"
 #include "cli/opencl.h"
@@ -11,6 +10,7 @@
 #include "compiler/compile.h"
 #include "frontend/glsl/compile.h"
 #include "frontend/spirv/reader.h"
+#include "inspect/validate_spirv.h"
 #include "ir/text.h"
 #include "runtime/settings.h"
 #include "support/files.h"
@@ -41,18 +41,7 @@ Words validated_spirv(std::string_view contents) {
         fail("invalid SPIR-V: {} bytes are not a whole module", contents.size());
     }
     std::memcpy(words.data(), contents.data(), contents.size());
-
-    std::string complaint;
-    spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
-    tools.SetMessageConsumer([&](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
-        if (level <= SPV_MSG_ERROR && complaint.empty()) complaint = message;
-    });
-    spvtools::ValidatorOptions options;
-    options.SetScalarBlockLayout(true);
-    options.SetAllowLocalSizeId(true);
-    if (!tools.Validate(words.data(), words.size(), options)) {
-        fail("invalid SPIR-V: {}", complaint.substr(0, complaint.find_last_not_of('\n') + 1));
-    }
+    validate_spirv(words);
     return words;
 }
 

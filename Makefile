@@ -3,7 +3,7 @@
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libzydis-dev libtbb-dev spirv-headers spirv-tools \
                   glslang-dev glslang-tools libcli11-dev libfmt-dev libpng-dev libvulkan-dev python3 \
                   opencl-c-headers libclang-15-dev libclang-cpp15-dev llvm-15-dev libllvmspirvlib-15-dev libxxhash-dev
-BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy
+BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy libhalide14-0-dev
 TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png clinfo
 CLIENT_PACKAGES := clinfo piglit python3-pyopencl python-pyopencl-doc python3-pytest python3-mako python3-scipy \
                    clblast-tests ffmpeg clpeak pocl-opencl-icd
@@ -59,7 +59,7 @@ test-clients: all
 
 lint: development-tree
 	$(call install,$(LINT_PACKAGES))
-	find src tests bench -name '*.cpp' -o -name '*.h' | xargs clang-format-22 --dry-run -Werror
+	find include src tests bench examples -name '*.cpp' -o -name '*.h' | xargs clang-format-22 --dry-run -Werror
 	$(PYTHON) -m flake8 src tests bench scripts
 	$(PYTHON) -m mypy src bench scripts tests/clients
 	find src tests bench -name '*.cpp' | xargs -n 1 -P $(JOBS) clang-tidy-22 -p build --quiet
@@ -69,6 +69,7 @@ bench:
 	$(call configure,build,-DHEDDLE_BENCH=ON)
 	cmake --build build -j $(JOBS)
 	$(PYTHON) bench/bench.py $(ARGS)
+	$(if $(ARGS),,build/bin/heddle-bench-library)
 
 fuzz: development-tree
 	build/bin/heddle-fuzz $(or $(ARGS),--count 100000)

@@ -8,3 +8,5 @@ target_compile_options(heddle-bench-runner PRIVATE -Wno-missing-field-initialize
 target_link_libraries(heddle-bench-runner PRIVATE OpenCL::OpenCL Vulkan::Vulkan)
 # A driver from outside Debian may bring a newer C++ runtime, which it can load only if ours is not there first.
 target_link_options(heddle-bench-runner PRIVATE -static-libstdc++ -static-libgcc)
+
+add_subdirectory(library)

@@ -1,5 +1,6 @@
 // Contraction changes results, so it runs once, before a kernel is compiled into variants that must agree.
 #include <algorithm>
+#include <utility>
 
 #include "opt/passes.h"
 #include "opt/rewriter.h"
@@ -27,22 +28,30 @@ private:
 
     bool is_sum_of_products(Value v, unsigned depth = 0) const {
         if (depth > 0 && can_fuse(v)) return true;
-        return is_relaxed(in[v], Op::fadd) && uses_[v] == 1 && depth < 4 &&
-               is_sum_of_products(in[v].args[0], depth + 1) && is_sum_of_products(in[v].args[1], depth + 1);
+        return is_sum(v) && uses_[v] == 1 && depth < 4 && is_sum_of_products(in[v].args[0], depth + 1) &&
+               is_sum_of_products(in[v].args[1], depth + 1);
     }
 
-    Value accumulate(Value v, Value total) {
+    Value accumulate(Value v, Value total, bool negated = false) {
         const Value left = in[v].args[0], right = in[v].args[1];
-        if (!can_fuse(v)) return accumulate(right, accumulate(left, total));
-        return b.op(Op::fma, map[left], map[right], total, flag::relaxed);
+        if (!can_fuse(v)) return accumulate(right, accumulate(left, total, negated), negated != (in[v].op == Op::fsub));
+        return b.op(Op::fma, negated ? b.op(Op::fneg, map[left]) : map[left], map[right], total, flag::relaxed);
     }
 
     void visit(Value v) override {
+        if (in[v].op == Op::loop) {
+            const Value outer = std::exchange(loop_, v);
+            copy(v);
+            loop_ = outer;
+            return;
+        }
         if (!is_sum(v)) return copy(v);
         const Value left = in[v].args[0], right = in[v].args[1];
-        // A constant goes first, where the first product has nothing to add to.
-        if (in[v].op == Op::fadd && in.is_constant(right) && is_sum_of_products(left)) {
-            map[v] = accumulate(left, map[right]);
+        // A term that is ready long before goes first, where the first product has nothing to add to.
+        for (const auto& [products, early] : {std::pair(left, right), std::pair(right, left)}) {
+            if (in[v].op != Op::fadd || (early > loop_ && !in.is_constant(early)) || !is_sum_of_products(products))
+                continue;
+            map[v] = accumulate(products, map[early]);
             return;
         }
         // Of two products, the one with fewer uses is the likelier to disappear.
@@ -56,6 +65,7 @@ private:
 
     std::vector<uint32_t> uses_;
     std::vector<bool> needed_anyway_;
+    Value loop_ = 0;  // the innermost open one
 };
 
 }  // namespace

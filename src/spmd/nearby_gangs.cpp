@@ -31,7 +31,7 @@ void add_shapes(const Gang& gang, std::vector<Gang>& gangs) {
     for (const Extent& registers : shapes) gangs.emplace_back(gang).registers = registers;
 }
 
-// Where lanes leave a loop one by one, a compact gang waits less, and a single work-item not at all.
+// Where lanes go their own ways, in control or in memory, those of a compact gang differ less.
 void add_for_divergence(const Machine& machine, const Gang& gang, std::vector<Gang>& gangs) {
     gangs.push_back({.spans_groups = true, .thorough = true, .scalar = true});
     Gang& turned = gangs.emplace_back(gang);
@@ -46,7 +46,8 @@ std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const G
     if (gang.scalar) return gangs;
     if (traits.could_guess) gangs.emplace_back(gang).guesses = !gang.guesses;
     gang.spans_groups ? add_shapes(gang, gangs) : add_widths(gang, traits, gangs);
-    if (gang.spans_groups && p.uses(Op::loop) && Uniformity(p).diverges()) add_for_divergence(machine, gang, gangs);
+    const bool is_irregular = traits.could_guess || (p.uses(Op::loop) && Uniformity(p).diverges());
+    if (gang.spans_groups && is_irregular) add_for_divergence(machine, gang, gangs);
     std::erase_if(gangs, [&](const Gang& other) {
         const unsigned count = other.register_count();
         if (count < subgroup_registers(p, machine) || count > most_registers) return true;

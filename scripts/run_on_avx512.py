@@ -23,15 +23,16 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 SEPARATOR = "+"
 STATUS_MARK = "heddle-exit-status "
 INSTRUCTIONS_A_SECOND = 400_000_000
-GATHER_LIBRARY = f"{BUILD}/lib/libbochs_gather.so"  # does the gathers that Bochs refuses
+REPAIRS = f"{BUILD}/lib/libbochs_repairs.so"  # does the instructions that Bochs gets wrong
 
 # What the Vulkan loader opens at run time.
 VULKAN_MANIFESTS = [f"{BUILD}/share/vulkan/icd.d/heddle_icd.json",
                     "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"]
 VULKAN_LIBRARIES = [f"{BUILD}/lib/libheddle_vulkan.so", "/usr/lib/x86_64-linux-gnu/libVkLayer_khronos_validation.so"]
 
-# Bochs 2.7 misreports the size of the compacted XSAVE area, which would make Linux turn AVX off. It also counts TSC
-# cycles at its own rate, not at the one that CPUID gives. The rest shortens the boot.
+# Bochs 2.7 misreports the size of the compacted XSAVE area, so neither Linux nor glibc may use that. Its TSC also counts
+# instructions, not the cycles that CPUID says. The other options shorten the boot.
+GLIBC_OPTIONS = "glibc.cpu.hwcaps=-XSAVEC"
 KERNEL_OPTIONS = ("console=ttyS0,115200 quiet panic=-1 reboot=t clearcpuid=xsaves,xsavec mitigations=off nokaslr "
                   f"acpi=off pci=off cryptomgr.notests init_on_alloc=0 tsc_early_khz={INSTRUCTIONS_A_SECOND // 1000}")
 
@@ -76,7 +77,7 @@ def libraries_of(programs: list[str]) -> list[str]:
 
 
 def needed_files(commands: list[Command]) -> set[str]:
-    files = [GATHER_LIBRARY, *libraries_of([GATHER_LIBRARY, *(command[0] for command in commands)])]
+    files = [REPAIRS, *libraries_of([REPAIRS, *(command[0] for command in commands)])]
     if any("libvulkan" in file for file in files):
         files += VULKAN_MANIFESTS + VULKAN_LIBRARIES + libraries_of(VULKAN_LIBRARIES)
     return {"/bin/busybox", *files, *filter(os.path.isfile, itertools.chain(*commands))}
@@ -96,9 +97,9 @@ def pack_files(folder: Path, commands: list[Command]) -> None:
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 exec >/dev/ttyS1 2>&1
 stty -F /dev/ttyS1 115200 -opost
-ln -s {shlex.quote(GATHER_LIBRARY)} /gather.so  # LD_PRELOAD cannot hold a space
+ln -s {shlex.quote(REPAIRS)} /repairs.so  # LD_PRELOAD cannot hold a space
 cd {shlex.quote(os.getcwd())}
-export LD_PRELOAD=/gather.so {shlex.join(settings)}
+export TERM=dumb GLIBC_TUNABLES={GLIBC_OPTIONS} LD_PRELOAD=/repairs.so {shlex.join(settings)}
 {"; ".join(shlex.join(command) + " || status=$?" for command in commands)}
 echo {STATUS_MARK}${{status:-0}}
 sleep 1000

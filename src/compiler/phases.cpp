@@ -19,15 +19,16 @@ struct PassInfo {
 };
 
 constexpr PassInfo passes[] = {
-    {"build_ssa", false},       {"split_arrays", true},       {"simplify", true},
-    {"convert_ifs", true},      {"fuse_multiplies", true},    {"lower_math", false},
-    {"lower_subgroups", false}, {"lower_types", false},       {"detach_groups", false},
-    {"fix_parameters", true},   {"fold_grid", true},          {"merge_stores", true},
-    {"unroll_loops", true},     {"move_code", true},          {"apply_facts", true},
-    {"split_inductions", true}, {"lower_operations", false},  {"lower_private", false},
-    {"lower_masks", false},     {"split_at_barriers", false}, {"widen", false},
-    {"select", false, false},   {"schedule", true, false},    {"allocate", false, false},
-    {"encode", false, false},   {"tune", true, false},
+    {"build_ssa", false},         {"split_arrays", true},     {"simplify", true},
+    {"convert_ifs", true},        {"fuse_multiplies", true},  {"lower_math", false},
+    {"lower_subgroups", false},   {"lower_types", false},     {"detach_groups", false},
+    {"fix_parameters", true},     {"fold_grid", true},        {"select_elements", true},
+    {"unroll_rows", true},        {"merge_stores", true},     {"unroll_loops", true},
+    {"move_code", true},          {"apply_facts", true},      {"split_inductions", true},
+    {"lower_operations", false},  {"lower_private", false},   {"lower_masks", false},
+    {"split_at_barriers", false}, {"widen", false},           {"select", false, false},
+    {"schedule", true, false},    {"allocate", false, false}, {"encode", false, false},
+    {"tune", true, false},
 };
 
 const PassInfo& find_pass(std::string_view name) {

@@ -96,7 +96,9 @@ void Pipeline::optimise(Program& p) const {
         phases_.run("unroll_loops", p, [&] { unrolled = unroll_loops(p, budget); });
         if (unrolled) run("simplify", p, simplify);
     }
-    if (rounds == 0) return;
+    bool selected = false;
+    if (target_ != nullptr) phases_.run("select_elements", p, [&] { selected = select_elements(p); });
+    if (rounds == 0 && !selected) return;
     promote_arrays(p);
     run("convert_ifs", p, convert_ifs);
     run("move_code", p, move_code);
@@ -127,6 +129,7 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const uint32_t items = padded_items(p, machine);
     const bool is_scalar = request.exact != nullptr && request.exact->scalar;
     if (optimises && !is_scalar) run("split_inductions", p, split_inductions);
+    if (request.thorough && !is_scalar) run("unroll_rows", p, unroll_rows);
     phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
     const Gang chosen = request.exact != nullptr ? *request.exact : choose_gang(p, machine, request);
     Gang gang = chosen;

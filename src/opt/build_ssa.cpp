@@ -76,6 +76,16 @@ private:
         saved_.resize(first);
     }
 
+    // Front ends wrap a whole loop body in a block for the sake of `continue`, which would hide the loop's exit.
+    void copy_narrowed(Value block) {
+        Value first_break = block + 1, v = block + 1;
+        for (Value jump = in.last_break(block); jump != 0; jump = in.earlier_break(jump)) first_break = jump;
+        for (; in.next(v) <= first_break && b.reachable(); v = in.next(v)) visit_if_live(v);
+        name(block, b.begin_block());
+        visit_region(v);
+        receive(in[block].end(), b.end());
+    }
+
     // A variable maps to the value that it holds now.
     void visit(Value v) override {
         const Inst& inst = in[v];
@@ -83,6 +93,8 @@ private:
             map[v] = map[inst.args[0]];
         } else if (inst.op == Op::set) {
             map[inst.args[0]] = map[inst.args[1]];
+        } else if (inst.op == Op::block) {
+            copy_narrowed(v);
         } else {
             if (inst.op == Op::if_) {
                 for (const Value var : set_in(v)) saved_.push_back(map[var]);
@@ -99,8 +111,6 @@ private:
 
 }  // namespace
 
-void build_ssa(Program& p) {
-    p = SsaBuilder(p).run();
-}
+void build_ssa(Program& p) { p = SsaBuilder(p).run(); }
 
 }  // namespace heddle

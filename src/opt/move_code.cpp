@@ -66,9 +66,16 @@ private:
         }
     }
 
+    // Shaders tend to load everything first. What only fetches a value frees no register, so it can wait for its use.
+    static bool is_lazy(Op op) {
+        return op == Op::read || op == Op::splat || op == Op::bitcast || op == Op::shuffle || op == Op::permute ||
+               op == Op::insert_quad;
+    }
+
     // Picks the instruction before which v goes, given the first and last places where it is used.
     Value choose_anchor(Value v, Value first_use, Value last_use) const {
-        if (is_steady_read(in[v])) {
+        // Until it is widened, a load stays with its neighbours.
+        if (in[v].op == Op::load) {
             first_use = std::min(first_use, v);
             last_use = std::max(last_use, v);
         }
@@ -78,7 +85,7 @@ private:
             place = construct_of(region_[place]);
             if (in[place].op == Op::loop) at = place;
         }
-        return region_[at] == region_[v] ? std::min(at, v) : at;
+        return region_[at] == region_[v] && !is_lazy(in[v].op) ? std::min(at, v) : at;
     }
 
     void place() {

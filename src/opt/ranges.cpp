@@ -2,6 +2,7 @@
 // a loop's counters get their ranges from its exit test, so nothing is iterated.
 #include "opt/ranges.h"
 
+#include <cstring>
 #include <optional>
 #include <tuple>
 
@@ -223,10 +224,25 @@ private:
         }
     }
 
+    // With the zero that a load out of bounds gives.
+    static Interval table_range(const Inst& load, const Memory& table) {
+        constexpr size_t longest = 1024;
+        if (table.data.size() > longest || (load.offset() | load.scale()) % 4 != 0) return {};
+        Interval range = Interval::exactly(0);
+        for (size_t at = 0; at + 4 <= table.data.size(); at += 4) {
+            int32_t word = 0;
+            std::memcpy(&word, &table.data[at], 4);
+            range = range.joined(Interval::exactly(word));
+        }
+        return range;
+    }
+
     void visit_access(Value v) {
         const Inst& inst = p_[v];
         const Memory& memory = p_.memories[inst.memory];
         if (inst.type == Type::i32 && inst.bytes < 4) ranges_[v] = {0, (1 << (8 * inst.bytes)) - 1};
+        if (inst.type == Type::i32 && inst.bytes == 4 && memory.space == Space::table)
+            ranges_[v] = table_range(inst, memory);
         int64_t size = memory.size;
         if (memory.space == Space::buffer || memory.space == Space::uniform) {
             size = situation_.buffers.empty()

@@ -22,10 +22,14 @@ void Rewriter::visit_region(Value first) {
     for (Value v = first; v < in.size() && b.reachable(); v = in.next(v)) {
         const Op op = in[v].op;
         if (op == Op::else_ || op == Op::end) return;
-        if (live[v] == 0 || op == Op::constant || op == Op::undef) continue;
-        b.set_line(in.lines[v]);
-        visit(v);
+        visit_if_live(v);
     }
+}
+
+void Rewriter::visit_if_live(Value v) {
+    if (live[v] == 0 || in[v].op == Op::constant || in[v].op == Op::undef) return;
+    b.set_line(in.lines[v]);
+    visit(v);
 }
 
 Inst Rewriter::mapped(Value v) const {

@@ -79,13 +79,35 @@ struct Contents {
     bool gains_more = false;  // unrolling may split a private array, or make masks constant between barriers
 };
 
-Contents inspect(const Program& p, Value loop) {
+// The values that unrolling could make constants.
+std::vector<bool> find_counted(const Program& p) {
+    std::vector<bool> counted(p.size());
+    for (Value v = 1; v < p.size(); ++v) {
+        const auto is_counted = [&](Value operand) { return counted[operand]; };
+        if (p[v].op == Op::phi && p.contains(p[v].construct(), v)) {
+            counted[v] = is_counted(p.operands(p[v].construct())[p[v].position()]) && find_induction(p, v).step != 0;
+        } else if (p[v].op == Op::load && p.memories[p[v].memory].space == Space::table) {
+            counted[v] = is_counted(p[v].args[0]);
+        } else {
+            counted[v] =
+                p.is_constant(v) || (has(p[v].op, property::folds) && std::ranges::all_of(p.operands(v), is_counted));
+        }
+    }
+    return counted;
+}
+
+Contents inspect(const Program& p, Value loop, const std::vector<bool>& counted) {
+    constexpr uint32_t largest_split = 256;  // bytes
     Contents contents;
     for (Value v = loop + 1; v < p[loop].end(); ++v) {
         const Inst& inst = p[v];
-        const bool indexes_private =
-            is_access(inst.op) && p.memories[inst.memory].space == Space::private_ && !p.is_constant(inst.args[0]);
-        contents.size += info(inst.op).cost == 0 ? 0 : is_atomic(inst.op) ? 16 : 1;
+        const bool indexes_private = is_access(inst.op) && p.memories[inst.memory].space == Space::private_ &&
+                                     !p.is_constant(inst.args[0]) && counted[inst.args[0]] &&
+                                     p.memories[inst.memory].size <= largest_split;
+        contents.size += info(inst.op).cost == 0                    ? 0
+                         : is_atomic(inst.op)                       ? 16
+                         : inst.op == Op::store && !indexes_private ? 4
+                                                                    : 1;
         contents.has_loop |= inst.op == Op::loop;
         contents.gains_more |= indexes_private || inst.op == Op::barrier;
     }
@@ -95,11 +117,12 @@ Contents inspect(const Program& p, Value loop) {
 // Trip counts of the loops to unroll, by loop; empty if there are none. Inner loops go first.
 std::vector<uint8_t> choose_loops(const Program& p, uint32_t budget) {
     Simulator simulator(p);
+    const std::vector<bool> counted = find_counted(p);
     std::vector<uint8_t> trips;
     int64_t room = (16 * int64_t{budget}) - p.size();
     for (Value v = p.size() - 1, last_chosen = p.size(); v > 0 && room > 0; --v) {
         if (p[v].op != Op::loop || p.repeat(v) == 0 || p.contains(v, last_chosen)) continue;
-        const Contents contents = inspect(p, v);
+        const Contents contents = inspect(p, v, counted);
         const uint32_t allowed = contents.gains_more ? 4 * budget : contents.has_loop ? 0 : budget;
         const uint32_t count =
             simulator.count_trips(v, std::clamp(allowed / (contents.size + 1) + 1, 2U, most_trips + 1));

@@ -131,7 +131,7 @@ Variant& Specialisation::recompile(const Variant& variant, const Gang& gang) {
     for (Variant& known : variants_) {
         if (known.role == interior_role && known.routine.gang == gang && known.assumed == variant.assumed) return known;
     }
-    Variant& made = compile(variant.assumed, interior_role, {.exact = &gang});
+    Variant& made = compile(variant.assumed, interior_role, {.thorough = true, .exact = &gang});
     made.on_trial = true;
     ++trials_;
     return made;

@@ -197,16 +197,13 @@ Value AccessBuilder::register_mask(const Part& mask, Type type, unsigned half) {
     return halves(type) == 2 ? parts_.half_mask(mask, half) : parts_.vector(mask, Type::b1);
 }
 
-void AccessBuilder::write_masked(const Place& place, unsigned bytes, Value mask, Value value) {
+void AccessBuilder::write_masked(const Place& place, unsigned bytes, Value mask, Value value, bool cannot_fault) {
     if (mask == 0 || parts_.machine.mask_registers != 0 || b.memory(place.memory).space != Space::shared) {
         machine_access(Op::write, Type::none, bytes, place, mask, value);
         return;
     }
     // One thread owns shared memory, so it may write back what it does not change.
-    const bool is_inside = place.index == 0 && place.base == pointer(1) &&
-                           place.displacement >= offsets_[place.memory] &&
-                           place.displacement < offsets_[place.memory] + b.memory(place.memory).size;
-    b.begin_if(is_inside || b[mask].op == Op::lanes ? b.boolean(true) : b.op(Op::any, mask));
+    b.begin_if(cannot_fault || b[mask].op == Op::lanes ? b.boolean(true) : b.op(Op::any, mask));
     const Value old = machine_access(Op::read, b.type(value), bytes, place, 0, 0);
     machine_access(Op::write, Type::none, bytes, place, 0, b.select(mask, value, old));
     b.end();
@@ -256,7 +253,8 @@ Part AccessBuilder::move_contiguous(const Access& access, const Part& mask) {
             loaded[half] = machine_access(Op::read, vector_of(access.type), inst.bytes, at, lanes, 0,
                                           inst.flags & flag::volatile_);
         } else {
-            write_masked(at, inst.bytes, lanes, parts_.vector(access.value, access.type, half));
+            write_masked(at, inst.bytes, lanes, parts_.vector(access.value, access.type, half),
+                         (inst.flags & flag::movable) != 0);
         }
     }
     return {.value = loaded[0], .upper = loaded[1]};

@@ -72,7 +72,7 @@ private:
     Place safe_place(const Access& access, size_t otherwise);
     bool is_contiguous(const Access& access) const;
     Value register_mask(const Part& mask, Type type, unsigned half);
-    void write_masked(const Place& place, unsigned bytes, Value mask, Value value);
+    void write_masked(const Place& place, unsigned bytes, Value mask, Value value, bool cannot_fault = false);
     std::vector<Part> choose(Value condition, std::span<const Access> accesses, const Emitter& fast,
                              const Emitter& slow, uint8_t flags = 0);
     std::vector<Part> choose_likely(Value condition, std::span<const Access> accesses, const Emitter& fast);
@@ -111,7 +111,7 @@ private:
     // accesses_by_lane.cpp
     Access unmasked(Access access);
     Part by_lane(const Access& access, const LaneBody& body);
-    Part move_by_lane(const Access& access);
+    Part move_by_lane(Access access);
     Value update(const Access& access, const Place& place, Value value, Value expected, bool locked);
     Value reduce(Op op, Type type, Part part);
     std::vector<Part> combine_atomics(std::span<const Access> accesses, bool result_is_used);

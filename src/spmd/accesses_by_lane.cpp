@@ -1,6 +1,7 @@
 // What the vector unit cannot do is done for each lane in turn: scatters, narrow gathers, raw pointers and atomics.
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "ir/evaluate.h"
 #include "spmd/accesses.h"
@@ -83,8 +84,14 @@ Part AccessBuilder::by_lane(const Access& access, const LaneBody& body) {
     return gives ? Part{.value = result(0), .upper = byte_width(access.type) == 8 ? result(1) : 0} : Part{};
 }
 
-Part AccessBuilder::move_by_lane(const Access& access) {
+Part AccessBuilder::move_by_lane(Access access) {
     const Inst& inst = access.inst;
+    // Scalar registers have more ports to memory.
+    if (inst.op == Op::store && is_float(access.type)) {
+        const Type bits = int_type(bit_width(access.type));
+        access.value =
+            parts_.apply({.op = Op::bitcast, .type = bits}, std::exchange(access.type, bits), {access.value});
+    }
     return by_lane(unmasked(access), [&](const Place& place, Value value, Value /*expected*/) {
         if (inst.op == Op::load)
             return machine_access(Op::read, access.type, inst.bytes, place, 0, 0, inst.flags & flag::volatile_);

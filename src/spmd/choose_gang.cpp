@@ -6,6 +6,7 @@
 
 #include "opt/analysis.h"
 #include "spmd/gang.h"
+#include "spmd/steps.h"
 
 namespace heddle {
 namespace {
@@ -13,15 +14,6 @@ namespace {
 constexpr double assumed_trips = 24;
 constexpr double operations_per_cycle = 3;
 constexpr uint32_t largest_code = 8000;  // instructions
-
-constexpr int64_t irregular = INT64_MIN;
-
-// How a value changes from one work-item to the next.
-struct Shape {
-    std::array<int64_t, 3> steps{};  // along each axis
-
-    unsigned axes() const { return (steps[0] != 0 ? 1 : 0) | (steps[1] != 0 ? 2 : 0) | (steps[2] != 0 ? 4 : 0); }
-};
 
 // Values are counted by the set of axes that they change along, since that says how many copies a gang has.
 using Tally = std::array<double, 8>;
@@ -42,12 +34,7 @@ struct Delay {
 class Model {
 public:
     Model(const Program& p, Value first, Value last, const Machine& machine)
-        : p_(p), first_(first), last_(last), machine_(machine), shapes_(last - first) {
-        // The second round sees what loops carry.
-        for (int round = 0; round < 2; ++round) {
-            for (Value v = first; v < last; ++v) find_shape(v);
-        }
-    }
+        : p_(p), first_(first), last_(last), machine_(machine), steps_(p, first, last) {}
 
     // The relative cost of the accesses, with these lanes along each axis.
     double access_cost(const Extent& lanes) const {
@@ -102,53 +89,7 @@ public:
 
 private:
     bool inside(Value v) const { return v >= first_ && v < last_; }
-    Shape shape(Value v) const { return inside(v) ? shapes_[v - first_] : Shape{}; }
-
-    void merge(Value phi, const Shape& arriving, bool first) {
-        if (!inside(phi)) return;
-        for (unsigned axis = 0; axis < 3; ++axis) {
-            int64_t& step = shapes_[phi - first_].steps[axis];
-            step = (first && step == 0) || step == arriving.steps[axis] ? arriving.steps[axis] : irregular;
-        }
-    }
-
-    void find_shape(Value v) {
-        const Inst& inst = p_[v];
-        if (has(inst.op, property::list)) {
-            for (Value phi = p_.receiver(v); const Value operand : p_.operands(v))
-                merge(phi++, shape(operand), inst.op == Op::loop);
-            return;
-        }
-        if (inst.op == Op::phi) return;
-        Shape& result = shapes_[v - first_] = {};
-        if (inst.op == Op::global_id || inst.op == Op::local_id) {
-            result.steps[inst.imm] = 1;
-        } else if (inst.op == Op::local_index) {
-            result.steps = {1, p_.group_size[0], int64_t{p_.group_size[0]} * p_.group_size[1]};
-        } else if (has(inst.op, property::varying) ||
-                   (inst.op == Op::load && p_.memories[inst.memory].space == Space::private_)) {
-            result.steps.fill(irregular);
-        } else {
-            for (unsigned axis = 0; axis < 3; ++axis) result.steps[axis] = step_of(v, axis);
-        }
-    }
-
-    int64_t step_of(Value v, unsigned axis) const {
-        const Inst& inst = p_[v];
-        const int64_t x = shape(inst.args[0]).steps[axis],
-                      y = inst.op == Op::load ? 0 : shape(inst.args[1]).steps[axis];
-        if (inst.op == Op::any || (x == 0 && y == 0 && shape(inst.args[2]).steps[axis] == 0)) return 0;
-        if (x == irregular || y == irregular || inst.type != Type::i32) return irregular;
-        const bool known = p_.is_constant(inst.args[1]);
-        const auto constant = static_cast<int32_t>(p_[inst.args[1]].imm);
-        switch (inst.op) {
-        case Op::add: return static_cast<int32_t>(x + y);
-        case Op::sub: return static_cast<int32_t>(x - y);
-        case Op::mul: return known ? static_cast<int32_t>(x * constant) : irregular;
-        case Op::shl: return known ? static_cast<int32_t>(x << (constant & 31)) : irregular;
-        default: return irregular;
-        }
-    }
+    Shape shape(Value v) const { return steps_(v); }
 
     double cost_of(Value v, const Extent& lanes) const {
         const Inst& inst = p_[v];
@@ -226,7 +167,7 @@ private:
     const Program& p_;
     const Value first_, last_;
     const Machine& machine_;
-    std::vector<Shape> shapes_;
+    const Steps steps_;
     unsigned lane_axes_ = 0;
     std::vector<Stretch> stretches_;
 };

@@ -79,6 +79,7 @@ private:
 
     void lower_access(Value v) {
         Inst inst = mapped(v);
+        if (inst.op == Op::load && (inst.flags & flag::movable) != 0) return copy(v);
         if (inst.op != Op::load || uniformity_.varies(v) || in.memories[inst.memory].space == Space::raw) {
             inst.args[1] = b.op(Op::and_, inst.args[1], mask_);
         } else if (may_be_empty_) {
@@ -123,7 +124,7 @@ private:
             const Value value = map[in.operands(jump)[i]];
             const Address at = cell(*meeting.cells[i], b.type(value));
             b.append({.op = Op::store,
-                      .flags = flag::in_bounds,
+                      .flags = flag::in_bounds | flag::movable,
                       .bytes = static_cast<uint8_t>(at.scale),
                       .memory = at.memory,
                       .args = {at.index, mask_, value},

@@ -12,6 +12,13 @@ void detach_groups(Program& p);
 // Rewrites a counter that starts at a varying value but takes uniform steps as that value plus a uniform counter.
 void split_inductions(Program& p);
 
+// Rewrites each run-time index into a short private array as selects among all its elements, where lanes would
+// otherwise have to gather and scatter. Says whether it did, in which case split_arrays can follow.
+bool select_elements(Program& p);
+
+// Unrolls by four the counted loops in which each work-item walks along a row of its own.
+void unroll_rows(Program& p);
+
 // Interleaves the work-items' copies of each private array in one shared array, so that a uniform index is a
 // contiguous access. There are `copies` of each: one per item of the group if it has barriers, else one per lane.
 void lower_private(Program& p, uint32_t copies);

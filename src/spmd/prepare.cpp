@@ -66,55 +66,6 @@ private:
     std::vector<Value> counters_;
 };
 
-// Byte n of copy c is at (n - n % unit) * copies + c * unit + n % unit, where the unit is the widest access.
-class PrivateLowering final : public Rewriter {
-public:
-    PrivateLowering(const Program& source, uint32_t copies)
-        : Rewriter(source),
-          copies_(copies),
-          copy_id_(source.uses(Op::barrier) ? Op::local_index : Op::gang_lane),
-          units_(source.memories.size()) {
-        for (const Inst& inst : in.insts) {
-            if (is_private(in, inst)) units_[inst.memory] = std::max<uint32_t>(units_[inst.memory], inst.bytes);
-        }
-        for (size_t i = 0; i < units_.size(); ++i) {
-            Memory& memory = b.memory(static_cast<MemoryId>(i));
-            if (units_[i] != 0)
-                memory = {.space = Space::shared,
-                          .size = (memory.size + units_[i] - 1) / units_[i] * units_[i] * copies};
-        }
-    }
-
-    static bool is_private(const Program& p, const Inst& inst) {
-        return is_access(inst.op) && p.memories[inst.memory].space == Space::private_;
-    }
-
-private:
-    void visit(Value v) override {
-        if (!is_private(in, in[v])) return copy(v);
-        Inst inst = mapped(v);
-        const uint64_t size = in.memories[inst.memory].size, reach = uint64_t{inst.offset()} + inst.bytes;
-        const uint64_t indices = reach > size ? 0 : ((size - reach) / inst.scale()) + 1;
-        const Value inside =
-            (inst.flags & flag::in_bounds) != 0 ? b.boolean(true) : b.op_imm(Op::ult, inst.args[0], indices);
-        const uint32_t per_unit = units_[inst.memory] / inst.bytes;
-        const Value element =
-            b.op_imm(Op::add, b.op_imm(Op::mul, inst.args[0], inst.scale() / inst.bytes), inst.offset() / inst.bytes);
-        const Value unit =
-            b.op(Op::add, b.op_imm(Op::mul, b.op_imm(Op::udiv, element, per_unit), copies_), b.id(copy_id_));
-        inst.args[0] = b.op(Op::add, b.op_imm(Op::mul, unit, per_unit), b.op_imm(Op::urem, element, per_unit));
-        inst.args[1] = b.op(Op::and_, inst.args[1], inside);
-        inst.imm = Inst::pair(0, inst.bytes);
-        inst.flags |= flag::in_bounds;
-        map[v] = b.append(inst);
-        if (inst.type != Type::none) map[v] = b.select(inside, map[v], b.constant(inst.type, 0));
-    }
-
-    const uint32_t copies_;
-    const Op copy_id_;
-    std::vector<uint32_t> units_;
-};
-
 }  // namespace
 
 bool should_span_groups(const Program& p) {
@@ -143,11 +94,6 @@ void split_inductions(Program& p) {
     if (std::ranges::find(chosen, true) == chosen.end()) return;
     p = InductionSplitter(p, chosen).run();
     build_ssa(p);
-}
-
-void lower_private(Program& p, uint32_t copies) {
-    const auto is_private = [&](const Inst& inst) { return PrivateLowering::is_private(p, inst); };
-    if (std::ranges::any_of(p.insts, is_private)) p = PrivateLowering(p, copies).run();
 }
 
 }  // namespace heddle

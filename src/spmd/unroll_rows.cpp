@@ -1,0 +1,124 @@
+// A loop in which each work-item walks along a row of its own touches lanes that are far apart, one word at a time.
+// Unrolled by four, its accesses are neighbours, and each lane takes one 128-bit access.
+#include <optional>
+
+#include "ir/evaluate.h"
+#include "opt/analysis.h"
+#include "opt/rewriter.h"
+#include "spmd/passes.h"
+#include "spmd/steps.h"
+
+namespace heddle {
+namespace {
+
+constexpr uint32_t copies = 4;
+constexpr Value longest_body = 120;
+
+struct Counted {
+    Value exit = 0;
+    uint32_t trips = 0;
+};
+
+// By how much a value rises in each iteration.
+std::optional<int64_t> rise(const Program& p, Value loop, Value v, unsigned depth = 0) {
+    if (v < loop || p.is_constant(v)) return 0;
+    const Inst& inst = p[v];
+    if (inst.op == Op::phi && inst.construct() == loop) {
+        const Induction induction = find_induction(p, v);
+        if (induction.step == 0 || induction.subtracts || !p.is_constant(induction.step)) return {};
+        return static_cast<int32_t>(p[induction.step].imm);
+    }
+    const bool scales =
+        (inst.op == Op::mul || inst.op == Op::shl) && p.is_constant(inst.args[1]) && p[inst.args[1]].imm < 5;
+    if (depth > 4 || (!scales && inst.op != Op::add)) return {};
+    const std::optional<int64_t> x = rise(p, loop, inst.args[0], depth + 1), y = rise(p, loop, inst.args[1], depth + 1);
+    if (!x || !y) return {};
+    const int64_t k = p[inst.args[1]].low();
+    return inst.op == Op::add ? *x + *y : *x * (inst.op == Op::mul ? k : int64_t{1} << k);
+}
+
+// For a loop whose one exit comes before its work, and compares a rising counter with a constant.
+Counted count_trips(const Program& p, Value loop) {
+    Value exit = p.after_phis(loop);
+    while (has(p[exit].op, property::pure) || p[exit].op == Op::nop) ++exit;
+    const Value jump = p.last_break(loop);
+    if (!is_exit(p, loop, exit) || jump == 0 || p.earlier_break(jump) != 0 || !p.contains(exit, jump)) return {};
+    const Inst& test = p[p[exit].args[0]];
+    const Value counter = test.args[1];
+    const bool strict = test.op == Op::slt || test.op == Op::ult;
+    if ((!strict && test.op != Op::sle && test.op != Op::ule) || p[counter].type != Type::i32) return {};
+    if (p[counter].op != Op::phi || p[counter].construct() != loop || !p.is_constant(test.args[0])) return {};
+    const Value start = p.operands(loop)[p[counter].position()];
+    const int64_t step = rise(p, loop, counter).value_or(0), end = int64_t{p[test.args[0]].low()} + (strict ? 1 : 0);
+    if (!p.is_constant(start) || step <= 0 || end + step > INT32_MAX || p[start].low() > end) return {};
+    return {exit, static_cast<uint32_t>((end - p[start].low() + step - 1) / step)};
+}
+
+bool walks_rows(const Program& p, Value loop, const Steps& steps) {
+    bool walks = false;
+    for (Value v = p.after_phis(loop); v < p[loop].end(); v = p.next(v)) {
+        const Inst& inst = p[v];
+        if (inst.op == Op::barrier || inst.op == Op::loop) return false;
+        if (!is_access(inst.op) || is_atomic(inst.op) || inst.bytes > 4) continue;
+        const int64_t across = steps(inst.args[0]).steps[0],
+                      along = rise(p, loop, inst.args[0]).value_or(0) * inst.scale();
+        const bool far_apart = across == irregular || std::abs(across) * inst.scale() >= 16;
+        walks |= far_apart && along > 0 && along <= 8 && p.memories[inst.memory].space != Space::private_;
+    }
+    return walks;
+}
+
+class RowUnroller final : public Rewriter {
+public:
+    RowUnroller(const Program& source, const std::vector<Counted>& loops) : Rewriter(source), loops_(loops) {}
+
+private:
+    void run_body(Value loop, bool tests) {
+        receive(loop, repeated);
+        skipped_ = tests ? 0 : loops_[loop].exit;
+        visit_region(in.after_phis(loop));
+    }
+
+    // The odd iterations go first, so that only the first of each four needs the test.
+    void visit(Value v) override {
+        if (v == skipped_) return;
+        if (loops_[v].trips == 0) return copy(v);
+        repeated = passed_values(v);
+        for (uint32_t i = 0; i < loops_[v].trips % copies; ++i) run_body(v, false);
+        name(v, b.begin_loop(repeated));
+        for (uint32_t i = 0; i < repeated.size(); ++i) repeated[i] = b.parameter(label(v), i);
+        for (uint32_t i = 0; i < copies; ++i) run_body(v, i == 0);
+        receive(in[v].end(), b.end(repeated));
+    }
+
+    const std::vector<Counted>& loops_;
+    Value skipped_ = 0;
+};
+
+// Whether the exit's other arm does nothing, so that a copy of the body can leave the whole `if` out.
+bool is_bare(const Program& p, Value exit) {
+    for (Value v = p[exit].else_() + 1; v < p[exit].end(); ++v) {
+        if (p[v].op != Op::nop && !p.is_constant(v) && (p[v].op != Op::break_ || p[v].construct() != exit))
+            return false;
+    }
+    return p.next(exit) == p[exit].end() + 1;
+}
+
+}  // namespace
+
+void unroll_rows(Program& p) {
+    if (!p.uses(Op::loop)) return;
+    const Steps steps(p, 1, p.size());
+    std::vector<Counted> loops;
+    for (Value v = 1; v < p.size(); ++v) {
+        if (p[v].op != Op::loop || p.repeat(v) == 0 || p[v].end() - v > longest_body) continue;
+        const Counted counted = count_trips(p, v);
+        if (counted.trips < copies || !is_bare(p, counted.exit) || !walks_rows(p, v, steps)) continue;
+        loops.resize(p.size());
+        loops[v] = counted;
+        v = p[v].end();
+    }
+    if (!loops.empty()) p = RowUnroller(p, loops).run();
+}
+
+}  // namespace heddle

@@ -14,12 +14,12 @@ namespace heddle::test {
 namespace {
 
 struct Parts {
-    std::string annotations{}, globals{}, functions{}, mode = "OpExecutionMode %main LocalSize 8 1 1";
+    std::string annotations{}, globals{}, functions{}, mode = "OpExecutionMode %main LocalSize 8 1 1", capabilities{};
 };
 
 // `body` goes on from block %entry, has the work-item's index in %i, and defines %result, which is stored to o[i].
 Spirv assembly(const std::string& body, const Parts& parts = {}) {
-    return assemble(R"(
+    return assemble(parts.capabilities + R"(
         OpCapability Shader
         OpCapability Int64
         %glsl = OpExtInstImport "GLSL.std.450"
@@ -56,6 +56,61 @@ Spirv assembly(const std::string& body, const Parts& parts = {}) {
 }
 
 const Given as_written{.optimise_too = false};
+
+TEST(Assembly, IntegerDotProducts) {
+    const Parts parts{.globals =
+                          "%x = OpConstant %int 0x7f0280ff  %y = OpConstant %int 0x01ff0102  %top = OpConstant %int "
+                          "0x7ffffff0  %pair = OpTypeVector %int 2",
+                      .capabilities = "OpCapability DotProduct  OpCapability DotProductInput4x8BitPacked"};
+    const auto expect = [&](const std::string& operation, int32_t expected) {
+        expect_ints(assembly("%v = OpCompositeConstruct %pair %c2 %c10  %result = " + operation, parts), {expected},
+                    as_written);
+    };
+    expect("OpSDot %int %x %y PackedVectorFormat4x8Bit", -2 - 128 - 2 + 127);
+    expect("OpUDot %int %x %y PackedVectorFormat4x8Bit", 510 + 128 + 510 + 127);
+    expect("OpSUDotAccSat %int %x %y %c1 PackedVectorFormat4x8Bit", -2 - 128 + 510 + 127 + 1);
+    expect("OpSDotAccSat %int %v %v %top", INT32_MAX);
+    expect("OpUDotAccSat %int %v %v %top", INT32_MIN + 88);
+}
+
+TEST(Assembly, PointersAreChosenAtRunTime) {
+    const Parts parts{.annotations = R"(
+                          OpDecorate %stored ArrayStride 4  OpDecorate %second DescriptorSet 0  OpDecorate %second Binding 1)",
+                      .globals = R"(%second = OpVariable %bound StorageBuffer  %null = OpConstantNull %stored
+                          %shared = OpTypePointer Workgroup %int  %a = OpVariable %shared Workgroup  %b = OpVariable %shared Workgroup)",
+                      .capabilities = "OpCapability VariablePointers"};
+    // Items 0 to 2 step back from the second buffer's element 5; the others read past the end of the first.
+    expect_ints(assembly(R"(
+        %low = OpSLessThan %bool %i %c3
+        %whole = OpSelect %bound %low %second %buffer
+        %start = OpSelect %int %low %c5 %c1000
+        %from = OpAccessChain %stored %whole %c0 %start
+        %back = OpSNegate %int %i
+        %at = OpPtrAccessChain %stored %from %back
+        %x = OpLoad %int %at
+        %distance = OpPtrDiff %int %from %at
+        %cell = OpSelect %shared %low %a %b
+        OpStore %cell %start
+        %y = OpLoad %int %a
+        %is_null = OpPtrEqual %bool %at %null
+        %factor = OpSelect %int %is_null %c0 %y
+        %product = OpIMul %int %distance %factor
+        %result = OpIAdd %int %x %product)",
+                         parts),
+                {500, 405, 310, 15, 20, 25, 30, 35},
+                {.inputs = {std::vector{0, 100, 200, 300, 400, 500}}, .optimise_too = false});
+}
+
+TEST(Assembly, FloatControlsMakeOperationsStrict) {
+    const auto is_relaxed = [](const std::string& mode) {
+        const Spirv module = assembly(
+            "%x = OpConvertSToF %float %i  %y = OpFMul %float %x %x  %result = OpBitcast %int %y",
+            {.mode = Parts{}.mode + "\nOpExecutionMode %main " + mode + " 32", .capabilities = "OpCapability " + mode});
+        return std::ranges::count(spirv::read(module).program.insts, flag::relaxed, &Inst::flags) != 0;
+    };
+    EXPECT_TRUE(is_relaxed("RoundingModeRTE"));
+    EXPECT_FALSE(is_relaxed("DenormPreserve") || is_relaxed("SignedZeroInfNanPreserve"));
+}
 
 TEST(Assembly, PhisSwapInASingleBlockLoop) {
     expect_ints(assembly(R"(

@@ -273,6 +273,22 @@ TEST(Groups, ShareMemoryAcrossBarriersAndAtomics) {
     expect_ints(module, {270, -16, 1023, 0, 10}, {.groups = {3, 1, 1}});
 }
 
+TEST(Groups, FloatExtremesAreAtomicInTheVulkanMemoryModel) {
+    expect_floats(shader("float", 24, R"(
+        #pragma use_vulkan_memory_model
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_EXT_shader_atomic_float2 : require
+        shared double least;)",
+                         R"(
+        if (i % 24 == 0) least = 0;
+        controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+        atomicMin(least, double(i * 7 % 24 - 30));
+        atomicMax(o[0], i == 5 ? intBitsToFloat(-1) : float(i * 7 % 48), gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease);
+        barrier();
+        if (i == 0) o[1] = float(least);)"),
+                  {47, -30}, 0, {.groups = {2, 1, 1}});
+}
+
 TEST(Groups, DerivativesComeFromQuads) {
     const Spirv module = shader("float", 8,
                                 "#extension GL_NV_compute_shader_derivatives : require\nlayout(local_size_x = 8, "

@@ -237,6 +237,8 @@ bool translate_arithmetic(Translator& t, const Instruction& inst) {
         translate_by_rule(t, inst, *rules[opcode], inst.operands);
     } else if (inst.op == OpBitcast) {
         translate_bitcast(t, inst, inst[0]);
+    } else if (inst.op >= OpSDot && inst.op <= OpSUDotAccSat) {
+        translate_integer_dot(t, inst);
     } else if (inst.op == OpAny || inst.op == OpAll) {
         reduce(t, inst, inst.op == OpAny ? Op::or_ : Op::and_);
     } else {

@@ -9,6 +9,7 @@ namespace heddle::spirv {
 
 bool translate_arithmetic(Translator& t, const Instruction& inst);  // false if it is none of them
 void translate_glsl_std(Translator& t, const Instruction& inst);
+void translate_integer_dot(Translator& t, const Instruction& inst);
 void translate_bitcast(Translator& t, const Instruction& inst, Id operand);
 
 // One component of each operand.

@@ -152,6 +152,10 @@ void Binary::note(const Instruction& inst) {
         if (inst.text(0) == "GLSL.std.450") glsl_std_ = inst.result;
         if (inst.text(0) == "OpenCL.std") opencl_std_ = inst.result;
         break;
+    case OpCapability:
+        has_variable_pointers_ |= inst.as<spv::Capability>(0) == spv::Capability::VariablePointers ||
+                                  inst.as<spv::Capability>(0) == spv::Capability::VariablePointersStorageBuffer;
+        break;
     case OpMemoryModel:
         if (inst.as<spv::AddressingModel>(0) == spv::AddressingModel::Physical32) unsupported("32-bit addressing");
         is_opencl_ = inst.as<spv::AddressingModel>(0) == spv::AddressingModel::Physical64;

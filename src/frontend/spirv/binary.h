@@ -95,6 +95,7 @@ public:
     bool is_glsl_std(Id set) const { return set == glsl_std_; }
     bool is_opencl_std(Id set) const { return set == opencl_std_; }
     bool is_opencl() const { return is_opencl_; }  // its pointers are addresses, and its control flow has no structure
+    bool has_variable_pointers() const { return has_variable_pointers_; }
 
 private:
     struct Record {
@@ -114,7 +115,7 @@ private:
     Words words_;
     uint32_t place_ = 0, first_function_ = 0;
     Id glsl_std_ = 0, opencl_std_ = 0;
-    bool is_opencl_ = false;
+    bool is_opencl_ = false, has_variable_pointers_ = false;
     std::vector<uint32_t> number_of_;
     std::vector<Record> records_{1};
     std::vector<Decorations> decorations_{1};

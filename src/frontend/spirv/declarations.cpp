@@ -22,12 +22,14 @@ uint32_t sampler_bits(const Instruction& inst) {
 void Translator::declare(const Instruction& inst) {
     switch (inst.op) {
     case OpExecutionMode:
-    case OpExecutionModeId:
-        if (inst[0] == entry_point_.function && (inst.as<spv::ExecutionMode>(1) == spv::ExecutionMode::LocalSize ||
-                                                 inst.as<spv::ExecutionMode>(1) == spv::ExecutionMode::LocalSizeId)) {
-            size_mode_ = inst;
-        }
+    case OpExecutionModeId: {
+        using enum spv::ExecutionMode;
+        const auto mode = inst.as<spv::ExecutionMode>(1);
+        if (inst[0] != entry_point_.function) return;
+        if (mode == LocalSize || mode == LocalSizeId) size_mode_ = inst;
+        is_strict_ |= mode == DenormPreserve || mode == SignedZeroInfNanPreserve;
         return;
+    }
     case OpTypeArray: {
         const uint64_t length = constant_operand(inst[1]);
         check(length != 0, "an array has length 0");
@@ -47,7 +49,7 @@ void Translator::declare(const Instruction& inst) {
     case OpUndef: return declare_filled(inst);
     case OpVariable:
         if (binary_.is_opencl() && result_type(inst).is_address()) return declare_addressed(inst);
-        if (analysis_.usage(inst.result).used) variables_.push_back(inst);
+        if (analysis_.usage(inst.result).used || result_type(inst).is_variable_pointer()) variables_.push_back(inst);
         return;
     default:
         const bool is_type = inst.op >= OpTypeVoid && inst.op <= OpTypeForwardPointer;

@@ -56,6 +56,7 @@ void Translator::define_pointer(const Instruction& inst, Pointer to) {
     } else {
         scalars[0] = to.scale != 0 ? to.index : b.i32(0);
         scalars[1] = to.descriptors != 0 ? to.descriptor : scalars[0];
+        if (type.is_variable_pointer()) write_place(to, scalars.subspan(2));
     }
     define(inst.result, {&type, scalars, arena_.keep(to)});
 }
@@ -64,6 +65,8 @@ Pointer Translator::pointer(Id id) {
     const Object object = operand(id);
     check(object.type->kind == DataType::pointer, "an operand is not a pointer");
     if (!object.type->is_address()) {
+        if (object.pointer == nullptr && object.type->is_variable_pointer())
+            return pointer_at(*object.type, object.scalars.subspan(2));
         if (object.pointer == nullptr) unsupported("a pointer that is chosen at run time");
         Pointer to = *object.pointer;
         to.index = object.scalars[0];
@@ -145,9 +148,12 @@ void Translator::access_chain(const Instruction& inst) {
     Pointer at = pointer(inst[0]);
     const bool steps_sideways = inst.op == spv::Op::OpPtrAccessChain || inst.op == spv::Op::OpInBoundsPtrAccessChain;
     if (steps_sideways && !b.program().is_constant(number(inst[1], is_int), 0)) {
-        if (!is_address(b, at)) unsupported("OpPtrAccessChain on anything but a buffer device address");
-        advance(at, number(inst[1], is_int),
-                binary_.is_opencl() ? at.type->natural_size : operand(inst[0]).type->array_stride);
+        const DataType& type = *operand(inst[0]).type;
+        if (is_address(b, at)) {
+            advance(at, number(inst[1], is_int), binary_.is_opencl() ? at.type->natural_size : type.array_stride);
+        } else {
+            step_sideways(at, type, number(inst[1], is_int));
+        }
     }
     for (const Id index : inst.from(steps_sideways ? 2 : 1)) at = element(at, number(index, is_int));
     define_pointer(inst, at);

@@ -1,8 +1,8 @@
 // Where work-items meet: atomics, barriers and derivatives.
 #include <algorithm>
 
+#include "builtins/numeric.h"
 #include "frontend/spirv/translator.h"
-#include "lang/value.h"
 
 namespace heddle::spirv {
 namespace {
@@ -36,6 +36,8 @@ constexpr Atomic atomics[] = {
     {OpAtomicOr, Op::atomic_or, 3},
     {OpAtomicXor, Op::atomic_xor, 3},
     {OpAtomicFAddEXT, Op::atomic_fadd, 3},
+    {OpAtomicFMinEXT, Op::fmin, 3},
+    {OpAtomicFMaxEXT, Op::fmax, 3},
 };
 
 bool orders(uint64_t semantics, spv::MemorySemanticsMask one_way) {
@@ -43,7 +45,22 @@ bool orders(uint64_t semantics, spv::MemorySemanticsMask one_way) {
     return (semantics & static_cast<uint32_t>(one_way | AcquireRelease | SequentiallyConsistent)) != 0;
 }
 
+// A float's minimum or maximum, by compare and swap. One that changes nothing writes nothing.
+Value emit_extreme(Builder& b, Op op, Address at, lang::Float value) {
+    const Value first = b.load(value.bits().type(), at, flag::volatile_);
+    const Label retry = b.begin_loop({&first, 1});
+    const lang::UInt seen(b, b.parameter(retry, 0));
+    const lang::Float old = value.with_bits(seen);
+    const lang::UInt wanted = (op == Op::fmin ? nmin(old, value) : nmax(old, value)).bits();
+    b.break_if((wanted == seen).value, retry, {&old.value, 1});
+    const lang::UInt found(b, b.atomic(Op::atomic_cas, at, wanted.value, seen.value));
+    b.break_if((found == seen).value, retry, {&old.value, 1});
+    const Values result = b.end({&found.value, 1});
+    return result.empty() ? b.undef(value.type()) : result[0];
+}
+
 Value emit_atomic(Builder& b, Op op, Address at, Value value, Value expected) {
+    if (op == Op::fmin || op == Op::fmax) return emit_extreme(b, op, at, {b, value});
     const Type type = b.type(value);
     if (op == Op::load) return b.load(type, at, flag::volatile_);
     if (op == Op::store) {
@@ -63,7 +80,8 @@ bool Translator::translate_atomic(const Instruction& inst) {
     const Pointer at = pointer(inst[0]);
     const Type type = at.type->only;
     const bool any_number = op == Op::load || op == Op::store || op == Op::atomic_swap;
-    check(at.type->kind == DataType::scalar && (any_number || is_float(type) == (op == Op::atomic_fadd)),
+    check(at.type->kind == DataType::scalar &&
+              (any_number || is_float(type) == (op == Op::atomic_fadd || !is_atomic(op))),
           "an atomic has the wrong type");
     if (bit_width(type) < 32) unsupported("an atomic on " + std::string(type_name(type)));
     const auto argument = [&](size_t i) {

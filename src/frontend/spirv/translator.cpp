@@ -43,7 +43,7 @@ Module Translator::run() {
 
 uint8_t Translator::float_flags(const Instruction& inst) const {
     if (binary_.is_opencl() && (kernel_ == nullptr || !kernel_->relaxed_math)) return 0;
-    return binary_.decorations(inst.result).has(Decorations::no_contraction) ? 0 : flag::relaxed;
+    return is_strict_ || binary_.decorations(inst.result).has(Decorations::no_contraction) ? 0 : flag::relaxed;
 }
 
 Object Translator::operand(Id id) {
@@ -163,6 +163,9 @@ void Translator::translate(const Instruction& inst) {
         const Pointer to = accessed(inst, 0, 2);
         return copy(to, accessed(inst, 1, 2));
     }
+    case OpPtrEqual:
+    case OpPtrNotEqual:
+    case OpPtrDiff: return compare_pointers(inst);
     case OpArrayLength: return array_length(inst);
 
     case OpCompositeConstruct: return construct(inst);

@@ -218,6 +218,7 @@ private:
         const Label done = b.begin_block();
         Values results;
         for (uint32_t i = 0; i < at.descriptors; ++i) {
+            if (b.memory(at.memory + i).space != b.memory(at.memory).space) continue;
             b.begin_if(b.op_imm(Op::eq, at.descriptor, i));
             results = access(static_cast<MemoryId>(at.memory + i));
             b.break_to(done, results);
@@ -226,6 +227,12 @@ private:
         return end_with_zeros(results);
     }
     Values end_with_zeros(Values like);
+
+    // variable_pointers.cpp
+    void write_place(const Pointer& to, std::span<Value> place);
+    Pointer pointer_at(const DataType& type, Values place);
+    void step_sideways(Pointer& at, const DataType& type, Value steps);
+    void compare_pointers(const Instruction& inst);
 
     // images.cpp
     bool translate_image(const Instruction& inst);
@@ -276,6 +283,7 @@ private:
 
     std::vector<Instruction> variables_;  // the global ones that are used
     Instruction size_mode_;               // LocalSize or LocalSizeId
+    bool is_strict_ = false;              // an execution mode asks for denormals, infinities and signed zeros
     Id size_constant_ = 0;                // decorated WorkgroupSize
     uint64_t shared_bytes_ = 0, private_bytes_ = 0, table_bytes_ = 0;
     AddressMap addresses_;

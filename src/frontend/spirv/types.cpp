@@ -37,7 +37,7 @@ void Types::make_scalar(DataType& type, Type scalar) {
 }
 
 void Types::make_handle(DataType& type, uint32_t scalars) {
-    static constexpr Type parts[] = {Type::i32, Type::i32};
+    static constexpr Type parts[] = {Type::i32, Type::i32, Type::i32, Type::i32};
     type.kind = DataType::handle;
     type.leaves = std::span(parts).first(type.scalars = scalars);
 }
@@ -48,7 +48,8 @@ void Types::make_pointer(DataType& type, spv::StorageClass storage) {
     if (binary_.is_opencl() ? storage != Input : storage == PhysicalStorageBuffer) {
         make_scalar(type, Type::i64);
     } else {
-        make_handle(type, 2);
+        make_handle(type,
+                    binary_.has_variable_pointers() && (storage == StorageBuffer || storage == Workgroup) ? 4 : 2);
     }
     type.kind = DataType::pointer;
     type.storage = storage;

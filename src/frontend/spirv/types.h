@@ -48,6 +48,7 @@ struct DataType {
     bool is_large() const { return scalars > max_split_scalars; }
     bool is_composite() const { return kind >= vector; }
     bool is_array() const { return kind == array || kind == runtime_array; }
+    bool is_variable_pointer() const { return kind == pointer && scalars == 4; }  // see variable_pointers.cpp
     bool is_address() const { return kind == pointer && only == Type::i64; }
 
     const DataType& part(uint32_t i) const {

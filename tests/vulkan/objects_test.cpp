@@ -51,17 +51,18 @@ TEST_F(Refusals, MissingFeatureOrTooMuchMemory) {
     EXPECT_EQ(vkAllocateMemory(device, &huge, nullptr, &memory), VK_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 
-TEST_F(Refusals, Images) {
+TEST_F(Refusals, DepthImagesAndAttachments) {
     VkFormatProperties format{1, 1, 1};
-    vkGetPhysicalDeviceFormatProperties(physical_device, VK_FORMAT_R8G8B8A8_UNORM, &format);
+    vkGetPhysicalDeviceFormatProperties(physical_device, VK_FORMAT_D32_SFLOAT, &format);
     EXPECT_EQ(format.linearTilingFeatures | format.optimalTilingFeatures | format.bufferFeatures, 0U);
     VkImageFormatProperties limits;
     EXPECT_EQ(vkGetPhysicalDeviceImageFormatProperties(physical_device, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_TYPE_2D,
-                                                       VK_IMAGE_TILING_LINEAR, VK_IMAGE_USAGE_STORAGE_BIT, 0, &limits),
+                                                       VK_IMAGE_TILING_LINEAR, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, 0,
+                                                       &limits),
               VK_ERROR_FORMAT_NOT_SUPPORTED);
-    const VkImageCreateInfo info{VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO};
+    const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO, .format = VK_FORMAT_D32_SFLOAT};
     VkImage image{};
-    EXPECT_EQ(vkCreateImage(device, &info, nullptr, &image), VK_ERROR_FEATURE_NOT_PRESENT);
+    EXPECT_EQ(vkCreateImage(device, &info, nullptr, &image), VK_ERROR_FORMAT_NOT_SUPPORTED);
     vkDestroyImage(device, image, nullptr);
 }
 
@@ -137,6 +138,32 @@ TEST_F(Objects, SecondaryBuffersRunInOrderAndResetsForget) {
     submit(primary);
     check(vkDeviceWaitIdle(device));
     EXPECT_EQ(buffer.contents(), (Words{0, 0, 3}));
+}
+
+TEST_F(Objects, AWaitForATimelineMayComeBeforeItsSignal) {
+    const VkSemaphoreTypeCreateInfo kind{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                         VK_SEMAPHORE_TYPE_TIMELINE, 1};
+    VkSemaphore timeline =
+        make(vkCreateSemaphore, vkDestroySemaphore, {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &kind});
+    const HostBuffer target = make_buffer({0});
+    VkCommandBuffer fill = record([&](VkCommandBuffer commands) { vkCmdFillBuffer(commands, target.handle, 0, 4, 7); });
+    const uint64_t start = 5, end = 9;
+    const VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    const VkTimelineSemaphoreSubmitInfo values{
+        VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, 1, &start, 1, &end};
+    const VkSubmitInfo info{VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &timeline, &stages, 1, &fill, 1, &timeline};
+    check(vkQueueSubmit(queue, 1, &info, VK_NULL_HANDLE));
+    const VkSemaphoreWaitInfo wait{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &timeline, &end};
+    EXPECT_EQ(vkWaitSemaphores(device, &wait, 1000), VK_TIMEOUT);
+    EXPECT_EQ(target.contents(), Words{0});
+    const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline, start};
+    check(vkSignalSemaphore(device, &signal));
+    check(vkWaitSemaphores(device, &wait, UINT64_MAX));
+    uint64_t reached = 0;
+    check(vkGetSemaphoreCounterValue(device, timeline, &reached));
+    EXPECT_EQ(reached, end);
+    EXPECT_EQ(target.contents(), Words{7});
+    check(vkQueueWaitIdle(queue));
 }
 
 TEST_F(Objects, FencesAndSemaphores) {

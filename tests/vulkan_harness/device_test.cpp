@@ -34,7 +34,7 @@ void DeviceTest::TearDown() {
 }
 
 void DeviceTest::open_instance() {
-    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_1};
+    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_2};
     const char* layer = "VK_LAYER_KHRONOS_validation";
     const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
@@ -64,16 +64,15 @@ void DeviceTest::open_instance() {
 void DeviceTest::open_device() {
     uint32_t count = 1;
     check(vkEnumeratePhysicalDevices(instance, &count, &physical_device));
-    VkPhysicalDeviceShaderAtomicInt64Features atomics{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES};
-    VkPhysicalDeviceShaderFloat16Int8Features narrow{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES,
-                                                     &atomics};
-    VkPhysicalDevice8BitStorageFeatures storage8{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES, &narrow};
-    VkPhysicalDevice16BitStorageFeatures storage16{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES, &storage8};
-    VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &storage16};
+    VkPhysicalDeviceSubgroupSizeControlFeatures sizes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES};
+    VkPhysicalDeviceRobustness2FeaturesEXT robustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
+                                                      &sizes};
+    VkPhysicalDeviceVulkan12Features of_1_2{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &robustness};
+    VkPhysicalDeviceVulkan11Features of_1_1{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &of_1_2};
+    VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &of_1_1};
     vkGetPhysicalDeviceFeatures2(physical_device, &features);
 
-    const std::array extensions{"VK_KHR_8bit_storage", "VK_KHR_shader_atomic_int64", "VK_KHR_shader_float16_int8",
-                                "VK_KHR_maintenance3"};
+    const std::array extensions{"VK_EXT_robustness2", "VK_EXT_subgroup_size_control", "VK_KHR_maintenance3"};
     const float priority = 1;
     const VkDeviceQueueCreateInfo queue_info{
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
@@ -87,19 +86,24 @@ void DeviceTest::open_device() {
     at_end([this] { vkDestroyDevice(device, nullptr); });
 }
 
+VkDeviceMemory DeviceTest::make_memory(VkDeviceSize size) {
+    const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                          VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    return make(vkAllocateMemory, vkFreeMemory, {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, size});
+}
+
 HostBuffer DeviceTest::make_buffer(const std::vector<uint32_t>& contents) {
     VkBuffer buffer = make(vkCreateBuffer, vkDestroyBuffer,
                            {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                             .size = contents.size() * sizeof(uint32_t),
                             .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                                      VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                                     VK_BUFFER_USAGE_TRANSFER_DST_BIT});
+                                     VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+                                     VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT});
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(device, buffer, &needs);
     const VkDeviceSize offset = needs.alignment;  // so that every test depends on the offset being honoured
-    VkDeviceMemory memory =
-        make(vkAllocateMemory, vkFreeMemory,
-             {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = offset + needs.size});
+    VkDeviceMemory memory = make_memory(offset + needs.size);
     check(vkBindBufferMemory(device, buffer, memory, offset));
     void* mapped = nullptr;
     check(vkMapMemory(device, memory, offset, VK_WHOLE_SIZE, 0, &mapped));

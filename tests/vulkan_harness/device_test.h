@@ -38,6 +38,7 @@ protected:
     }
     void at_end(std::function<void()> action) { cleanups_.push_back(std::move(action)); }
 
+    VkDeviceMemory make_memory(VkDeviceSize size);
     HostBuffer make_buffer(const std::vector<uint32_t>& contents);
     VkFence make_fence();
 

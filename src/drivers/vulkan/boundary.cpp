@@ -26,7 +26,7 @@ VkResult report_exception(const char* command) noexcept {
 }
 
 VkResult refuse(const char* command) noexcept {
-    report(command, "not supported: this driver runs only compute shaders on buffers");
+    report(command, "not supported: this driver runs only compute shaders");
     return VK_ERROR_FEATURE_NOT_PRESENT;
 }
 

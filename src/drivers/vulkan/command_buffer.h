@@ -19,7 +19,9 @@ struct RunState {
     const Pipeline* pipeline = nullptr;
     std::array<BoundSet, max_bound_sets> sets{};
     alignas(memory_alignment) std::array<std::byte, push_constant_bytes> push_constants{};
-    std::vector<BufferRange> buffers;  // of the current launch; here to keep its capacity
+    // Of the current launch; here to keep their capacity.
+    std::vector<BufferRange> buffers;
+    std::vector<ImageBinding> images;
 };
 
 struct Command {

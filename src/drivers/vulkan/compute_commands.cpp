@@ -6,13 +6,14 @@
 namespace heddle::vulkan {
 namespace {
 
-BufferRange resolve(const BoundSet& bound, const DescriptorPlace& place) {
+std::pair<BufferRange, ImageBinding> resolve(const BoundSet& bound, const DescriptorPlace& place) {
     if (!bound.set || place.index >= bound.set->descriptors.size()) return {};
     const Descriptor& descriptor = bound.set->descriptors[place.index];
     const bool moved = place.dynamic_index && *place.dynamic_index < bound.dynamic_offsets.size();
     const Bytes bytes =
         slice(descriptor.rest, moved ? bound.dynamic_offsets[*place.dynamic_index] : 0, descriptor.range);
-    return {bytes.data(), bytes.size()};
+    return {{bytes.data(), bytes.size()},
+            {descriptor.image.view, place.sampler ? &*place.sampler : descriptor.image.sampler}};
 }
 
 void dispatch(RunState& state, Extent first_group, Extent groups) {
@@ -20,10 +21,14 @@ void dispatch(RunState& state, Extent first_group, Extent groups) {
     if (std::ranges::min(groups) == 0) return;
     const Pipeline& pipeline = *state.pipeline;
     state.buffers.assign(pipeline.kernel.interface().bindings.size(), {});
+    state.images.assign(state.buffers.size(), {});
     for (const Pipeline::Source& source : pipeline.sources)
-        state.buffers[source.slot] = resolve(state.sets[source.set], source.place);
-    pipeline.kernel.launch(
-        {.groups = groups, .first_group = first_group, .buffers = state.buffers, .constants = state.push_constants});
+        std::tie(state.buffers[source.slot], state.images[source.slot]) = resolve(state.sets[source.set], source.place);
+    pipeline.kernel.launch({.groups = groups,
+                            .first_group = first_group,
+                            .buffers = state.buffers,
+                            .constants = state.push_constants,
+                            .images = state.images});
 }
 
 }  // namespace

@@ -15,22 +15,58 @@ bool is_buffer(VkDescriptorType type) {
     return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || is_dynamic(type);
 }
 
+bool is_texel_buffer(VkDescriptorType type) {
+    return type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+}
+
+bool has_sampler(VkDescriptorType type) {
+    return type == VK_DESCRIPTOR_TYPE_SAMPLER || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+}
+
 bool fits_in_a_set(std::span<const VkDescriptorSetLayoutBinding> bindings) {
     uint64_t total = 0;
     for (const VkDescriptorSetLayoutBinding& binding : bindings) total += binding.descriptorCount;
     return total <= max_set_descriptors;
 }
 
+template <class T>
+T read_as(const std::byte* data) {
+    T value;
+    std::memcpy(&value, data, sizeof(T));  // NOLINT(bugprone-sizeof-expression): a handle is a pointer
+    return value;
+}
+
+Descriptor describe(const Texels* texels) {
+    return texels ? Descriptor{texels->bytes, VK_WHOLE_SIZE, {&texels->view}} : Descriptor{};
+}
+
+// A handle that the type has no use for, or that an immutable sampler overrides, may be garbage: it is never followed.
+Descriptor read_descriptor(VkDescriptorType type, const std::byte* data) {
+    if (is_texel_buffer(type)) return describe(from(read_as<VkBufferView>(data)));
+    if (is_buffer(type)) {
+        const auto info = read_as<VkDescriptorBufferInfo>(data);
+        return info.buffer ? Descriptor{slice(from(info.buffer)->bytes, info.offset), info.range} : Descriptor{};
+    }
+    const auto info = read_as<VkDescriptorImageInfo>(data);
+    Descriptor descriptor = describe(type != VK_DESCRIPTOR_TYPE_SAMPLER ? from(info.imageView) : nullptr);
+    if (has_sampler(type)) descriptor.image.sampler = from(info.sampler);
+    return descriptor;
+}
+
 // A plain write is a template entry whose data is an array.
 void write(DescriptorSet& set, const VkDescriptorUpdateTemplateEntry& entry, const void* data) {
-    if (!is_buffer(entry.descriptorType)) return;
     size_t offset = entry.offset;
     for (Descriptor& descriptor : set.run(entry.dstBinding, entry.dstArrayElement, entry.descriptorCount)) {
-        VkDescriptorBufferInfo info;
-        std::memcpy(&info, static_cast<const std::byte*>(data) + offset, sizeof info);
-        descriptor = info.buffer ? Descriptor{slice(from(info.buffer)->bytes, info.offset), info.range} : Descriptor{};
+        descriptor = read_descriptor(entry.descriptorType, static_cast<const std::byte*>(data) + offset);
         offset += entry.stride;
     }
+}
+
+// The array of a write, and its stride.
+std::pair<const void*, size_t> items_of(const VkWriteDescriptorSet& update) {
+    if (is_texel_buffer(update.descriptorType)) return {update.pTexelBufferView, sizeof(VkBufferView)};
+    if (is_buffer(update.descriptorType)) return {update.pBufferInfo, sizeof(VkDescriptorBufferInfo)};
+    return {update.pImageInfo, sizeof(VkDescriptorImageInfo)};
 }
 
 }  // namespace
@@ -46,7 +82,10 @@ SetShape::SetShape(std::span<const VkDescriptorSetLayoutBinding> bindings) {
             first.dynamic_index = dynamic_offsets_;
             dynamic_offsets_ += binding.descriptorCount;
         }
-        runs_.push_back({binding.binding, binding.descriptorCount, first});
+        Run& run = runs_.emplace_back(Run{binding.binding, binding.descriptorCount, first});
+        if (!has_sampler(binding.descriptorType) || !binding.pImmutableSamplers) continue;
+        for (VkSampler sampler : std::span(binding.pImmutableSamplers, run.count))
+            run.samplers.push_back(*from(sampler));
     }
 }
 
@@ -61,6 +100,7 @@ std::optional<DescriptorPlace> SetShape::find(uint32_t binding, uint32_t element
     DescriptorPlace place = run->first;
     place.index += element;
     if (place.dynamic_index) *place.dynamic_index += element;
+    if (!run->samplers.empty()) place.sampler = run->samplers[element];
     return place;
 }
 
@@ -101,12 +141,13 @@ VkResult reset_descriptor_pool(Device&, DescriptorPool& pool, VkDescriptorPoolRe
 void update_descriptor_sets(Device&, std::span<const VkWriteDescriptorSet> writes,
                             std::span<const VkCopyDescriptorSet> copies) {
     for (const VkWriteDescriptorSet& update : writes) {
+        const auto [items, stride] = items_of(update);
         const VkDescriptorUpdateTemplateEntry entry{.dstBinding = update.dstBinding,
                                                     .dstArrayElement = update.dstArrayElement,
                                                     .descriptorCount = update.descriptorCount,
                                                     .descriptorType = update.descriptorType,
-                                                    .stride = sizeof(VkDescriptorBufferInfo)};
-        write(*from(update.dstSet), entry, update.pBufferInfo);
+                                                    .stride = stride};
+        write(*from(update.dstSet), entry, items);
     }
     for (const VkCopyDescriptorSet& copy : copies)
         copy_common<Descriptor>(from(copy.srcSet)->run(copy.srcBinding, copy.srcArrayElement, copy.descriptorCount),

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "drivers/vulkan/memory.h"
+#include "drivers/vulkan/image.h"
 #include "drivers/vulkan/pool.h"
 
 namespace heddle::vulkan {
@@ -11,12 +11,14 @@ namespace heddle::vulkan {
 struct Descriptor {
     Bytes rest;  // from its offset to the end of its buffer, since a dynamic offset moves the range
     VkDeviceSize range = 0;
+    ImageBinding image;
 };
 
 // Where one descriptor of a set is.
 struct DescriptorPlace {
     uint32_t index = 0;
-    std::optional<uint32_t> dynamic_index;  // among the set's dynamic offsets
+    std::optional<uint32_t> dynamic_index;   // among the set's dynamic offsets
+    std::optional<heddle::Sampler> sampler;  // an immutable one
 };
 
 // Sets and pipeline layouts outlive the handle that they were made from, so they share this.
@@ -33,6 +35,7 @@ private:
     struct Run {
         uint32_t binding, count;
         DescriptorPlace first;
+        std::vector<heddle::Sampler> samplers;  // immutable ones
     };
     const Run* find_run(uint32_t binding) const;
 

@@ -37,6 +37,35 @@ VkResult wait_for_fences(Device& device, std::span<const VkFence> fences, VkBool
     return device.queue.wait(timeout, std::cref(done));
 }
 
+Semaphore::Semaphore(const VkSemaphoreCreateInfo& info) {
+    if (const auto* kind =
+            find_in_chain<VkSemaphoreTypeCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO)) {
+        is_timeline = kind->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
+        value = kind->initialValue;
+    }
+}
+
+VkResult get_semaphore_counter_value(Device& device, Semaphore& semaphore, uint64_t& value) {
+    value = semaphore.value;
+    return device.queue.lost() ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+VkResult wait_semaphores(Device& device, const VkSemaphoreWaitInfo& info, uint64_t timeout) {
+    const auto done = [&] {
+        uint32_t reached = 0;
+        for (uint32_t i = 0; i < info.semaphoreCount; ++i)
+            reached += from(info.pSemaphores[i])->value >= info.pValues[i] ? 1 : 0;
+        return reached >= (info.flags & VK_SEMAPHORE_WAIT_ANY_BIT ? 1 : info.semaphoreCount);
+    };
+    return device.queue.wait(timeout, std::cref(done));
+}
+
+VkResult signal_semaphore(Device& device, const VkSemaphoreSignalInfo& info) {
+    from(info.semaphore)->value = info.value;
+    device.queue.resume();
+    return VK_SUCCESS;
+}
+
 VkResult get_event_status(Device&, Event& event) { return event.signalled ? VK_EVENT_SET : VK_EVENT_RESET; }
 
 VkResult set_event(Device& device, Event& event) {

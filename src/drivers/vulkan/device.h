@@ -22,9 +22,12 @@ struct Event {
     std::atomic<bool> signalled = false;
 };
 
-// A binary semaphore's signal is submitted before its wait, and the one queue runs in order: there is nothing to keep.
+// A binary semaphore's signal is submitted before its wait, and the one queue runs in order: it has nothing to keep.
 struct Semaphore {
-    explicit Semaphore(const VkSemaphoreCreateInfo&) {}
+    explicit Semaphore(const VkSemaphoreCreateInfo& info);
+
+    bool is_timeline = false;
+    std::atomic<uint64_t> value = 0;
 };
 
 // The queue has no thread. Work runs, in order, on the thread that submits it. If a command waits for the host, it and
@@ -42,7 +45,11 @@ private:
     struct Work {
         std::span<const Command> commands;  // those still to run
         Fence* fence = nullptr;
+        Semaphore* awaited = nullptr;
+        Semaphore* signalled = nullptr;
+        uint64_t value = 0;  // of either semaphore
     };
+    void add(const VkSubmitInfo& info);
     void run_backlog();
     bool run(Work& work);
     void wake_waiters();

@@ -12,7 +12,7 @@ from pathlib import Path
 import support
 from registry import Command, Field, Registry
 
-OBJECT_HEADERS = ["command_buffer", "descriptors", "device", "instance", "memory", "pipeline", "query_pool", "tables"]
+OBJECT_HEADERS = ["command_buffer", "descriptors", "device", "image", "instance", "pipeline", "query_pool", "tables"]
 
 
 def function_name(command: Command) -> str:
@@ -65,10 +65,9 @@ def generated_body(registry: Registry, command: Command) -> str | None:
     succeed = " return VK_SUCCESS;" if command.result == "VkResult" else ""
     names = [field.name for field in command.parameters]
     if command.name in support.NOTHING_TO_DO | support.EMPTY_ANSWER:
-        return clear_outputs(registry, command) + succeed
+        return clear_outputs(registry, command) + ("" if command.result == "void" else " return {};")
     if is_absent(command):
-        failure = "VK_ERROR_FORMAT_NOT_SUPPORTED" if "Format" in command.name else f'refuse("{command.name}")'
-        return clear_outputs(registry, command) + (f" return {failure};" if succeed else "")
+        return clear_outputs(registry, command) + (f' return refuse("{command.name}");' if succeed else "")
     if names[-1] == "pAllocator":
         return f"delete from({names[-2]});"
     if "pAllocator" in names and not command.parameters[-1].length:
@@ -128,6 +127,19 @@ def feature_rows(registry: Registry) -> list[str]:
     return rows
 
 
+def property_writer(registry: Registry) -> list[str]:
+    structures = {name: registry.members(name) for name in registry.property_structures}
+    if unknown := set(support.PROPERTIES) - {member.name for members in structures.values() for member in members}:
+        sys.exit(f"support.py: no supported version or extension has the properties {sorted(unknown)}")
+    lines = ["void write_properties(void* chain) {"]
+    for name, (tag, _, *members) in structures.items():
+        values = ", ".join(f".{item.name} = {support.PROPERTIES[item.name]}"
+                           for item in members if item.name in support.PROPERTIES)
+        lines.append(f"    if (auto* s = find_in_chain<{name}>(chain, {tag.value}))")
+        lines.append(f"        *s = {{.sType = s->sType, .pNext = s->pNext, {values}}};")
+    return [*lines, "}"]
+
+
 def header(registry: Registry, commands: list[Command]) -> list[str]:
     lines = ["#pragma once", '#include "drivers/vulkan/boundary.h"', "namespace heddle::vulkan {"]
     version = "VK_MAKE_API_VERSION(0, {}, {}, VK_HEADER_VERSION)".format(*support.VERSION)
@@ -155,7 +167,7 @@ def source(registry: Registry, commands: list[Command]) -> list[str]:
     for name, of_device in (("instance_extensions", False), ("device_extensions", True)):
         rows = [f'"{item.name}", {item.revision}' for item in registry.extensions if item.of_device == of_device]
         lines.append(table("VkExtensionProperties", name, rows))
-    return [*lines, "}"]
+    return [*lines, *property_writer(registry), "}"]
 
 
 def main() -> None:

@@ -14,16 +14,33 @@ VkResult map_memory(Device&, DeviceMemory& memory, VkDeviceSize offset, VkDevice
     return VK_SUCCESS;
 }
 
-void get_buffer_memory_requirements(Device&, Buffer& buffer, VkMemoryRequirements& requirements) {
-    requirements = {.size = buffer.size, .alignment = memory_alignment, .memoryTypeBits = 1};
+VkMemoryRequirements requirements_for(VkDeviceSize size) {
+    return {.size = size, .alignment = memory_alignment, .memoryTypeBits = 1};
 }
 
-void get_buffer_memory_requirements2(Device& device, const VkBufferMemoryRequirementsInfo2& info,
-                                     VkMemoryRequirements2& requirements) {
-    get_buffer_memory_requirements(device, *from(info.buffer), requirements.memoryRequirements);
+void write_requirements(VkDeviceSize size, VkMemoryRequirements2& requirements) {
+    requirements.memoryRequirements = requirements_for(size);
     if (auto* dedicated = find_in_chain<VkMemoryDedicatedRequirements>(requirements.pNext,
                                                                        VK_STRUCTURE_TYPE_MEMORY_DEDICATED_REQUIREMENTS))
         dedicated->prefersDedicatedAllocation = dedicated->requiresDedicatedAllocation = VK_FALSE;
+}
+
+void get_buffer_memory_requirements(Device&, Buffer& buffer, VkMemoryRequirements& requirements) {
+    requirements = requirements_for(buffer.size);
+}
+
+void get_buffer_memory_requirements2(Device&, const VkBufferMemoryRequirementsInfo2& info,
+                                     VkMemoryRequirements2& requirements) {
+    write_requirements(from(info.buffer)->size, requirements);
+}
+
+void get_device_buffer_memory_requirements(Device&, const VkDeviceBufferMemoryRequirements& info,
+                                           VkMemoryRequirements2& requirements) {
+    write_requirements(info.pCreateInfo->size, requirements);
+}
+
+VkDeviceAddress get_buffer_device_address(Device&, const VkBufferDeviceAddressInfo& info) {
+    return reinterpret_cast<VkDeviceAddress>(from(info.buffer)->bytes.data());
 }
 
 VkResult bind_buffer_memory(Device&, Buffer& buffer, DeviceMemory& memory, VkDeviceSize offset) {

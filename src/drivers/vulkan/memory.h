@@ -36,4 +36,8 @@ struct Buffer {
     Bytes bytes;  // empty until it is bound
 };
 
+// Of a buffer or an image.
+VkMemoryRequirements requirements_for(VkDeviceSize size);
+void write_requirements(VkDeviceSize size, VkMemoryRequirements2& requirements);
+
 }  // namespace heddle::vulkan

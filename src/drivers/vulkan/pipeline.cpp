@@ -1,5 +1,6 @@
 #include "drivers/vulkan/pipeline.h"
 
+#include <bit>
 #include <string>
 
 #include "drivers/vulkan/properties.h"
@@ -28,6 +29,12 @@ Module read_stage(const VkPipelineShaderStageCreateInfo& stage) {
     if (!stage.module) throw Error("the stage has no shader module");
     spirv::ReadOptions options{.entry_point = stage.pName};
     if (stage.pSpecializationInfo) options.specialisations = read_specialisations(*stage.pSpecializationInfo);
+    if (const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+            stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO)) {
+        const uint32_t size = options.subgroup_size = required->requiredSubgroupSize;
+        if (!std::has_single_bit(size) || size < min_subgroup_size || size > limits::subgroup_size)
+            throw Error("a subgroup's size is 8, 16 or 32, not " + std::to_string(size));
+    }
     return spirv::read(from(stage.module)->words, options);
 }
 

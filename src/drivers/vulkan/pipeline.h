@@ -25,7 +25,7 @@ struct PipelineCache {
 struct Pipeline {
     explicit Pipeline(const VkComputePipelineCreateInfo& info);
 
-    // Where the kernel's buffer slot gets its range. A slot that the layout lacks is left out and stays empty.
+    // Where the kernel's slot gets its descriptor. A slot that the layout lacks is left out and stays empty.
     struct Source {
         uint32_t slot, set;
         DescriptorPlace place;

@@ -3,8 +3,9 @@
 
 #include <string>
 
-#include "builtins/subgroup.h"
+#include "drivers/vulkan/tables.h"
 #include "runtime/allocation.h"
+#include "runtime/image.h"
 #include "runtime/settings.h"
 
 namespace heddle::vulkan {
@@ -15,19 +16,36 @@ constexpr VkQueueFamilyProperties queue_family{.queueFlags = VK_QUEUE_COMPUTE_BI
                                                .timestampValidBits = 64,
                                                .minImageTransferGranularity = {1, 1, 1}};
 
-// The limits of images and graphics are zero, except for alignments, which callers divide by.
+void set_image_limits(VkPhysicalDeviceLimits& result) {
+    result.maxImageDimension1D = result.maxImageDimension2D = result.maxImageDimensionCube = max_image_side;
+    result.maxImageDimension3D = result.maxImageArrayLayers = max_image_depth;
+    result.maxTexelBufferElements = limits::buffer_bytes / sizeof(Texel);
+    result.maxSamplerAllocationCount = UINT32_MAX;
+    result.maxPerStageDescriptorSamplers = result.maxDescriptorSetSamplers = max_stage_descriptors;
+    result.maxPerStageDescriptorSampledImages = result.maxDescriptorSetSampledImages = max_stage_descriptors;
+    result.maxPerStageDescriptorStorageImages = result.maxDescriptorSetStorageImages = max_stage_descriptors;
+    result.subTexelPrecisionBits = result.mipmapPrecisionBits = 8;
+    result.maxSamplerLodBias = limits::image_levels;
+    result.maxSamplerAnisotropy = 1;
+    result.minTexelOffset = result.minTexelGatherOffset = -64;
+    result.maxTexelOffset = result.maxTexelGatherOffset = 63;
+    result.sampledImageColorSampleCounts = result.sampledImageIntegerSampleCounts = VK_SAMPLE_COUNT_1_BIT;
+    result.storageImageSampleCounts = VK_SAMPLE_COUNT_1_BIT;
+}
+
+// The limits of graphics are zero.
 VkPhysicalDeviceLimits device_limits() {
-    constexpr uint32_t stage_buffers = 4096;
-    static_assert(2 * stage_buffers <= limits::memories && push_constant_bytes <= limits::constant_bytes);
+    static_assert(5 * max_stage_descriptors <= limits::memories && push_constant_bytes <= limits::constant_bytes);
     VkPhysicalDeviceLimits result{};
+    set_image_limits(result);
     result.maxUniformBufferRange = result.maxStorageBufferRange = limits::buffer_bytes;
     result.maxPushConstantsSize = push_constant_bytes;
     result.maxMemoryAllocationCount = UINT32_MAX;
     result.maxBoundDescriptorSets = max_bound_sets;
-    result.maxPerStageDescriptorUniformBuffers = result.maxPerStageDescriptorStorageBuffers = stage_buffers;
-    result.maxDescriptorSetUniformBuffers = result.maxDescriptorSetUniformBuffersDynamic = stage_buffers;
-    result.maxDescriptorSetStorageBuffers = result.maxDescriptorSetStorageBuffersDynamic = stage_buffers;
-    result.maxPerStageResources = 2 * stage_buffers;
+    result.maxPerStageDescriptorUniformBuffers = result.maxPerStageDescriptorStorageBuffers = max_stage_descriptors;
+    result.maxDescriptorSetUniformBuffers = result.maxDescriptorSetUniformBuffersDynamic = max_stage_descriptors;
+    result.maxDescriptorSetStorageBuffers = result.maxDescriptorSetStorageBuffersDynamic = max_stage_descriptors;
+    result.maxPerStageResources = 5 * max_stage_descriptors;
 
     result.maxComputeSharedMemorySize = 64 * 1024;
     result.maxComputeWorkGroupInvocations = limits::group_size;
@@ -51,17 +69,6 @@ void write_text(Char (&field)[size], std::string_view text) {
     std::ranges::copy(text.substr(0, size - 1), field);
 }
 
-// Sets every member after sType and pNext, if the chain holds a structure of this type.
-template <class T>
-T* answer(void* chain, T value) {
-    T* structure = find_in_chain<T>(chain, value.sType);
-    if (structure) {
-        value.pNext = structure->pNext;
-        *structure = value;
-    }
-    return structure;
-}
-
 }  // namespace
 
 void get_physical_device_properties(PhysicalDevice&, VkPhysicalDeviceProperties& properties) {
@@ -78,25 +85,7 @@ void get_physical_device_properties(PhysicalDevice&, VkPhysicalDeviceProperties&
 
 void get_physical_device_properties2(PhysicalDevice& device, VkPhysicalDeviceProperties2& properties) {
     get_physical_device_properties(device, properties.properties);
-    void* chain = properties.pNext;
-    if (auto* ids =
-            answer(chain, VkPhysicalDeviceIDProperties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES})) {
-        write_text(ids->deviceUUID, "heddle cpu");
-        write_text(ids->driverUUID, "heddle");
-    }
-    answer(chain, VkPhysicalDeviceSubgroupProperties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
-                                                     .subgroupSize = lang::default_subgroup_size,
-                                                     .supportedStages = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                     .supportedOperations = 2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1});
-    answer(chain,
-           VkPhysicalDeviceMaintenance3Properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES,
-                                                  .maxPerSetDescriptors = max_set_descriptors,
-                                                  .maxMemoryAllocationSize = machine_memory_bytes()});
-    answer(chain, VkPhysicalDeviceMultiviewProperties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_PROPERTIES});
-    answer(chain, VkPhysicalDevicePointClippingProperties{
-                      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_POINT_CLIPPING_PROPERTIES});
-    answer(chain, VkPhysicalDeviceProtectedMemoryProperties{
-                      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROTECTED_MEMORY_PROPERTIES});
+    write_properties(properties.pNext);
 }
 
 void get_physical_device_queue_family_properties(PhysicalDevice&, Enumeration<VkQueueFamilyProperties, uint32_t> list) {

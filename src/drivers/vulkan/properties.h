@@ -2,12 +2,16 @@
 #pragma once
 #include <array>
 
+#include "builtins/subgroup.h"
 #include "vulkan_api.h"
 
 namespace heddle::vulkan {
 
 inline constexpr uint32_t max_bound_sets = 8;
 inline constexpr uint32_t max_set_descriptors = 1U << 20;
+inline constexpr uint32_t max_stage_descriptors = 4096;                    // of each kind
+inline constexpr uint32_t max_image_side = 16384, max_image_depth = 2048;  // a volume's side, or an array's layers
+inline constexpr uint32_t min_subgroup_size = 8;
 inline constexpr uint32_t push_constant_bytes = 256;
 inline constexpr uint32_t memory_alignment = 64;  // a cache line, and the widest vector
 

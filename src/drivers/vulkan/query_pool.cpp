@@ -12,6 +12,10 @@ using Queries = std::span<std::atomic<uint64_t>>;
 
 Queries queries_of(QueryPool& pool, uint32_t first, uint32_t count) { return slice(Queries(pool.times), first, count); }
 
+void reset(Queries queries) {
+    for (std::atomic<uint64_t>& time : queries) time = 0;
+}
+
 VkResult write_results(Queries queries, Bytes target, VkDeviceSize stride, VkQueryResultFlags flags) {
     const size_t width = flags & VK_QUERY_RESULT_64_BIT ? 8 : 4;
     const auto write = [&](size_t offset, uint64_t value) {
@@ -41,9 +45,11 @@ VkResult get_query_pool_results(Device& device, QueryPool& pool, uint32_t first,
 }
 
 void cmd_reset_query_pool(CommandBuffer& buffer, QueryPool& pool, uint32_t first, uint32_t count) {
-    buffer.record([queries = queries_of(pool, first, count)](RunState&) {
-        for (std::atomic<uint64_t>& time : queries) time = 0;
-    });
+    buffer.record([queries = queries_of(pool, first, count)](RunState&) { reset(queries); });
+}
+
+void reset_query_pool(Device&, QueryPool& pool, uint32_t first, uint32_t count) {
+    reset(queries_of(pool, first, count));
 }
 
 void cmd_write_timestamp(CommandBuffer& buffer, VkPipelineStageFlagBits, QueryPool& pool, uint32_t query) {

@@ -5,14 +5,26 @@
 
 namespace heddle::vulkan {
 
+void Queue::add(const VkSubmitInfo& info) {
+    const auto* values =
+        find_in_chain<VkTimelineSemaphoreSubmitInfo>(info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+    for (uint32_t i = 0; values && i < std::min(info.waitSemaphoreCount, values->waitSemaphoreValueCount); ++i) {
+        Semaphore* semaphore = from(info.pWaitSemaphores[i]);
+        if (semaphore->is_timeline)
+            backlog_.push_back({.awaited = semaphore, .value = values->pWaitSemaphoreValues[i]});
+    }
+    for (VkCommandBuffer buffer : std::span(info.pCommandBuffers, info.commandBufferCount))
+        backlog_.push_back({.commands = from(buffer)->commands});
+    for (uint32_t i = 0; values && i < std::min(info.signalSemaphoreCount, values->signalSemaphoreValueCount); ++i)
+        backlog_.push_back({.signalled = from(info.pSignalSemaphores[i]), .value = values->pSignalSemaphoreValues[i]});
+}
+
 VkResult Queue::submit(std::span<const VkSubmitInfo> submits, Fence* fence) {
     const std::scoped_lock lock(running_);
     if (lost_) return VK_ERROR_DEVICE_LOST;
     const size_t earlier = backlog_.size();
     try {
-        for (const VkSubmitInfo& info : submits)
-            for (VkCommandBuffer buffer : std::span(info.pCommandBuffers, info.commandBufferCount))
-                backlog_.push_back({.commands = from(buffer)->commands});
+        for (const VkSubmitInfo& info : submits) add(info);
         if (fence) backlog_.push_back({.fence = fence});
     } catch (...) {  // a submission that fails must have no effect
         backlog_.resize(earlier);
@@ -42,14 +54,14 @@ void Queue::run_backlog() {
 }
 
 bool Queue::run(Work& work) {
+    if (work.awaited) return work.awaited->value >= work.value;
     for (; !work.commands.empty(); work.commands = work.commands.subspan(1)) {
         const Command& command = work.commands.front();
         if (!command.run(command.closure, state_)) return false;
     }
-    if (work.fence) {
-        work.fence->signalled = true;
-        wake_waiters();
-    }
+    if (work.fence) work.fence->signalled = true;
+    if (work.signalled) work.signalled->value = work.value;
+    if (work.fence || work.signalled) wake_waiters();
     return true;
 }
 

@@ -87,9 +87,10 @@ class Registry:
         self.extensions = [self._extension(element) for element in extensions]
         used = sorted({self._resolve(name) for owner in versions + extensions for name in required(owner, "type")})
         self.handles = [name for name in used if types[name].get("category") == "handle"]
-        self.feature_structures = [
-            name for name in used if "VkPhysicalDeviceFeatures2" in types[name].get("structextends", "")
-        ]
+        self.feature_structures, self.property_structures = (
+            [name for name in used if base in types[name].get("structextends", "")]
+            for base in ("VkPhysicalDeviceFeatures2", "VkPhysicalDeviceProperties2")
+        )
 
     def command(self, name: str) -> Command:
         """The command of this name, or the one that it is an alias of."""

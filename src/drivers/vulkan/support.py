@@ -1,56 +1,141 @@
 """What the driver offers of Vulkan, by the registry's names. generate.py derives its tables from this."""
 
-VERSION = (1, 1)
+VERSION = (1, 2)
 
 EXTENSIONS = [
+    "VK_EXT_host_query_reset",
+    "VK_EXT_image_robustness",
+    "VK_EXT_robustness2",
+    "VK_EXT_scalar_block_layout",
+    "VK_EXT_shader_atomic_float",
+    "VK_EXT_shader_atomic_float2",
+    "VK_EXT_subgroup_size_control",
     "VK_KHR_16bit_storage",
     "VK_KHR_8bit_storage",
     "VK_KHR_bind_memory2",
+    "VK_KHR_buffer_device_address",
     "VK_KHR_dedicated_allocation",
     "VK_KHR_descriptor_update_template",
+    "VK_KHR_driver_properties",
+    "VK_KHR_format_feature_flags2",
     "VK_KHR_get_memory_requirements2",
     "VK_KHR_get_physical_device_properties2",
+    "VK_KHR_image_format_list",
     "VK_KHR_maintenance1",
     "VK_KHR_maintenance3",
+    "VK_KHR_maintenance4",
     "VK_KHR_relaxed_block_layout",
+    "VK_KHR_sampler_mirror_clamp_to_edge",
     "VK_KHR_shader_atomic_int64",
+    "VK_KHR_shader_clock",
     "VK_KHR_shader_float16_int8",
+    "VK_KHR_shader_float_controls",
+    "VK_KHR_shader_integer_dot_product",
+    "VK_KHR_shader_non_semantic_info",
+    "VK_KHR_shader_subgroup_extended_types",
+    "VK_KHR_shader_subgroup_uniform_control_flow",
+    "VK_KHR_spirv_1_4",
     "VK_KHR_storage_buffer_storage_class",
+    "VK_KHR_timeline_semaphore",
+    "VK_KHR_uniform_buffer_standard_layout",
+    "VK_KHR_variable_pointers",
+    "VK_KHR_vulkan_memory_model",
+    "VK_KHR_zero_initialize_workgroup_memory",
 ]
 
 FEATURES = {
+    "bufferDeviceAddress",
+    "computeFullSubgroups",
+    "hostQueryReset",
+    "imageCubeArray",
+    "maintenance4",
+    "nullDescriptor",
     "robustBufferAccess",
+    "robustBufferAccess2",
+    "robustImageAccess",
+    "robustImageAccess2",
+    "samplerMirrorClampToEdge",
+    "scalarBlockLayout",
     "shaderBufferInt64Atomics",
+    "shaderDeviceClock",
     "shaderFloat16",
     "shaderFloat64",
+    "shaderImageGatherExtended",
     "shaderInt16",
     "shaderInt64",
     "shaderInt8",
+    "shaderIntegerDotProduct",
+    "shaderSampledImageArrayDynamicIndexing",
     "shaderSharedInt64Atomics",
     "shaderStorageBufferArrayDynamicIndexing",
+    "shaderStorageImageArrayDynamicIndexing",
+    "shaderStorageImageExtendedFormats",
+    "shaderStorageImageReadWithoutFormat",
+    "shaderStorageImageWriteWithoutFormat",
+    "shaderSubgroupClock",
+    "shaderSubgroupExtendedTypes",
+    "shaderSubgroupUniformControlFlow",
     "shaderUniformBufferArrayDynamicIndexing",
+    "shaderZeroInitializeWorkgroupMemory",
     "storageBuffer16BitAccess",
     "storageBuffer8BitAccess",
     "storagePushConstant16",
     "storagePushConstant8",
+    "subgroupBroadcastDynamicId",
+    "subgroupSizeControl",
+    "timelineSemaphore",
     "uniformAndStorageBuffer16BitAccess",
     "uniformAndStorageBuffer8BitAccess",
+    "uniformBufferStandardLayout",
+    "variablePointers",
+    "variablePointersStorageBuffer",
+    "vulkanMemoryModel",
+    "vulkanMemoryModelAvailabilityVisibilityChains",
+    "vulkanMemoryModelDeviceScope",
+} | {
+    f"shader{place}Atomic{operation}"
+    for place in ("BufferFloat32", "BufferFloat64", "SharedFloat32", "SharedFloat64", "ImageFloat32")
+    for operation in ("s", "Add", "MinMax")
+}
+
+# The members of the structures that extend VkPhysicalDeviceProperties2, as C++. Any other member is zero.
+PROPERTIES = {
+    "deviceUUID": '"heddle cpu"',
+    "driverUUID": '"heddle"',
+    "driverName": '"Heddle"',
+    "maxBufferSize": "machine_memory_bytes()",
+    "maxMemoryAllocationSize": "machine_memory_bytes()",
+    "maxPerSetDescriptors": "max_set_descriptors",
+    "maxTimelineSemaphoreValueDifference": "UINT64_MAX",
+    "robustStorageBufferAccessSizeAlignment": "1",
+    "robustUniformBufferAccessSizeAlignment": "1",
+    "denormBehaviorIndependence": "VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL",
+    "roundingModeIndependence": "VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL",
+    "subgroupSize": "lang::default_subgroup_size",
+    "minSubgroupSize": "min_subgroup_size",
+    "maxSubgroupSize": "limits::subgroup_size",
+    "maxComputeWorkgroupSubgroups": "limits::group_size / min_subgroup_size",
+    "requiredSubgroupSizeStages": "VK_SHADER_STAGE_COMPUTE_BIT",
+    **dict.fromkeys(["supportedStages", "subgroupSupportedStages"], "VK_SHADER_STAGE_COMPUTE_BIT"),
+    **dict.fromkeys(["supportedOperations", "subgroupSupportedOperations"], "2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1"),
+    **{
+        f"shader{control}Float{bits}": "VK_TRUE"
+        for control in ("SignedZeroInfNanPreserve", "DenormPreserve", "RoundingModeRTE")
+        for bits in (16, 32, 64)
+    },
+    # These limits bind every pipeline layout, whether or not it updates after binding.
+    **{
+        f"max{scope}UpdateAfterBind{kind}": "max_stage_descriptors"
+        for scope in ("PerStageDescriptor", "DescriptorSet")
+        for kind in ("Samplers", "UniformBuffers", "StorageBuffers", "SampledImages", "StorageImages")
+    },
+    "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic": "max_stage_descriptors",
+    "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic": "max_stage_descriptors",
+    "maxPerStageUpdateAfterBindResources": "5 * max_stage_descriptors",
 }
 
 # A command is absent if its name holds one of these words, or if only a graphics queue takes it.
-ABSENT_WORDS = [
-    "BeginQuery",
-    "BufferView",
-    "EndQuery",
-    "External",
-    "Format",
-    "Framebuffer",
-    "Graphics",
-    "Image",
-    "Render",
-    "Sampler",
-    "Sparse",
-]
+ABSENT_WORDS = ["BeginQuery", "EndQuery", "External", "Framebuffer", "Graphics", "Render", "Sparse", "Ycbcr"]
 
 # Memory is coherent and always mapped, there is one device, and each command ends before the next starts.
 NOTHING_TO_DO = {
@@ -67,6 +152,8 @@ NOTHING_TO_DO = {
 EMPTY_ANSWER = {
     "vkEnumerateDeviceLayerProperties",
     "vkEnumerateInstanceLayerProperties",
+    "vkGetBufferOpaqueCaptureAddress",
     "vkGetDeviceGroupPeerMemoryFeatures",
     "vkGetDeviceMemoryCommitment",
+    "vkGetDeviceMemoryOpaqueCaptureAddress",
 }

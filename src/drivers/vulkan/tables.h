@@ -34,4 +34,7 @@ extern const std::span<const EntryPoint> entry_points;              // sorted by
 extern const std::span<const FeatureStructure> feature_structures;  // VkPhysicalDeviceFeatures2 comes first
 extern const std::span<const VkExtensionProperties> instance_extensions, device_extensions;
 
+// Fills each structure that it knows in the chain of a VkPhysicalDeviceProperties2.
+void write_properties(void* chain);
+
 }  // namespace heddle::vulkan

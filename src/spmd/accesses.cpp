@@ -188,8 +188,7 @@ bool AccessBuilder::is_contiguous(const Access& access) const {
 }
 
 bool AccessBuilder::is_strided(const Access& access) const {
-    return thorough_ && access.inst.bytes >= 4 && space(access) != Space::raw && !parts_.is_uniform(access.index) &&
-           !is_contiguous(access);
+    return thorough_ && space(access) != Space::raw && !parts_.is_uniform(access.index) && !is_contiguous(access);
 }
 
 Value AccessBuilder::register_mask(const Part& mask, Type type, unsigned half) {
@@ -335,6 +334,7 @@ std::vector<Part> AccessBuilder::move_singly(std::span<const Access> accesses) {
 
 std::vector<Part> AccessBuilder::move(std::span<const Access> accesses) {
     if (!is_strided(accesses[0])) return move_singly(accesses);
+    if (accesses[0].inst.bytes < 4) return move_narrow(accesses);
     return parts_.is_varying(accesses[0].index) ? move_anywhere(accesses) : move_strided(accesses);
 }
 

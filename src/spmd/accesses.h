@@ -52,6 +52,7 @@ private:
     };
     struct Windows;
     struct Rows;
+    struct Fields;
     using LaneBody = std::function<Value(const Place& place, Value value, Value expected)>;
     using Emitter = std::function<std::vector<Part>()>;
 
@@ -100,6 +101,15 @@ private:
     Value fill_lanes(const Access& access, int64_t reach, Part& index);
     bool suits_rows(std::span<const Access> accesses) const;
     std::vector<Part> move_rows(std::span<const Access> accesses);
+
+    // accesses_narrow.cpp
+    Part extract(const Part& word, const Part& shift, unsigned bytes);
+    std::vector<Part> look_up(const Access& access);
+    std::vector<Part> load_fields(std::span<const Access> accesses, const Fields& fields, const Part& index);
+    void store_packed(const Place& place, const Part& words, uint32_t stride);
+    void store_fields(std::span<const Access> accesses, const Fields& fields, const Part& index);
+    bool fills_words(std::span<const Access> accesses, const Fields& fields) const;
+    std::vector<Part> move_narrow(std::span<const Access> accesses);
 
     // accesses_guessed.cpp
     Value leading_index(const Access& access, uint32_t step);

@@ -51,7 +51,8 @@ std::vector<Value> find_neighbours(const Program& p, Value first) {
         const bool related = inst.memory == leader.memory && inst.scale() == leader.scale() &&
                              split_offset(p, inst.args[0]).root == index.root &&
                              std::abs(byte_of(v) - byte_of(first)) < farthest;
-        const bool alike = inst.op == leader.op && inst.args[1] == leader.args[1] && inst.bytes >= 4;
+        const bool alike =
+            inst.op == leader.op && inst.args[1] == leader.args[1] && (inst.bytes < 4) == (leader.bytes < 4);
         if (related && alike && ((inst.flags | leader.flags) & flag::volatile_) == 0) {
             if (!overlaps(passed_stores, v)) found.push_back(v);
         } else if (leader.op == Op::store) {

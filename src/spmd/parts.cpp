@@ -155,7 +155,9 @@ Value PartBuilder::vector_op(Op op, Type type, Value x, Value y, Value z) {
     const auto binary = [&](Op other, Value p, Value q) { return vector_op(other, from, p, q, 0); };
     const auto biased = [&](Value v) { return b.op_imm(Op::xor_, v, sign_bit(from)); };
     const bool shifts = op == Op::shl || op == Op::lshr || op == Op::ashr;
-    if (shifts) y = b.op_imm(Op::and_, y, bit_width(from) - 1);
+    const auto is_small = [](uint32_t count) { return count < 32; };
+    const bool in_range = b[y].op == Op::lanes && std::ranges::all_of(b.program().tables[b[y].imm], is_small);
+    if (shifts && !in_range) y = b.op_imm(Op::and_, y, bit_width(from) - 1);
     if (info(op).signature >= Signature::extend) return b.convert(op, type, x);
     if (machine.supports(op, element(type), element(from))) return b.op(op, x, y, z);
     switch (op) {
@@ -235,7 +237,7 @@ Part PartBuilder::apply(Op op, Type type, const Part& x, const Part& y) {
     return apply({.op = op, .type = is_comparison(op) ? Type::b1 : type}, type, {x, y, {}});
 }
 
-// Lane l takes lane sources[l], which is in the same half of the register.
+// Lane l takes lane sources[l]; for a 64-bit type, that is in the same half of the register.
 Part PartBuilder::permute(const Part& part, Type type, const Lanes& sources) {
     if (is_uniform(part)) return part;
     if (type == Type::b1) {

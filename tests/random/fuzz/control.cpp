@@ -10,7 +10,8 @@ namespace heddle::fuzz {
 // Only converged flow can bring uniform values together.
 std::vector<Generator::Kind> Generator::result_kinds(bool converged) {
     const bool crowded = dice_.percent(3);
-    std::vector<Kind> kinds(crowded ? dice_.between(8, 24) : dice_.one_of({0, 0, 1, 1, 2, 3}), any_kind());
+    const uint32_t usual = dice_.percent(10) ? dice_.between(4, 7) : dice_.one_of({0, 0, 1, 1, 2, 3});
+    std::vector<Kind> kinds(crowded ? dice_.between(8, 24) : usual, any_kind());
     for (Kind& kind : kinds) {
         if (!crowded) kind = any_kind();
         kind.uniform &= converged;
@@ -25,8 +26,8 @@ std::vector<Value> Generator::values_for(const std::vector<Kind>& kinds) {
     return values;
 }
 
-void Generator::enter(Label label, const std::vector<Kind>& results, bool converged) {
-    targets_.push_back({label, results, converged});
+void Generator::enter(Label label, const std::vector<Kind>& results, bool converged, Body ending) {
+    targets_.push_back({label, results, converged, std::move(ending)});
     converged_ = converged;
 }
 
@@ -55,7 +56,9 @@ const Generator::Target* Generator::any_target() {
 
 void Generator::jump(const Target& target) {
     if (target.label == targets_[0].label) finish_item();
-    b_.break_to(target.label, values_for(target.results));
+    const std::vector<Value> values = values_for(target.results);
+    end_way_out(target.ending);
+    b_.break_to(target.label, values);
 }
 
 void Generator::early_exit() {
@@ -78,14 +81,17 @@ void Generator::branch() {
     const bool uniform = dice_.percent(uniform_chance_ + 10), converged = converged_ && uniform && dice_.percent(80);
     const Value taken = dice_.percent(50) ? fresh_value({Type::b1, uniform}, 0) : value({Type::b1, uniform});
     const std::vector<Kind> results = result_kinds(converged);
+    const Body ending = common_ending();
     const auto arm = [&](uint32_t chance) {
-        return region(results, [&] {
+        std::vector<Value> values = region(results, [&] {
             if (dice_.percent(chance)) statements();
             const Target* target = b_.reachable() && dice_.percent(10) ? any_target() : nullptr;
             if (target != nullptr && (target != targets_.data() || dice_.percent(30))) jump(*target);
         });
+        end_way_out(ending);
+        return values;
     };
-    enter(b_.begin_if(taken), results, converged);
+    enter(b_.begin_if(taken), results, converged, ending);
     b_.begin_else(arm(90));
     leave(arm(45));
 }
@@ -93,12 +99,15 @@ void Generator::branch() {
 void Generator::block() {
     const bool converged = converged_ && dice_.percent(50);
     const std::vector<Kind> results = result_kinds(converged);
-    enter(b_.begin_block(), results, converged);
-    leave(region(results, [&] {
+    const Body ending = common_ending();
+    enter(b_.begin_block(), results, converged, ending);
+    const std::vector<Value> values = region(results, [&] {
         statements(2);
         if (b_.reachable()) as_statement([&] { early_exit(); });
         statements(2);
-    }));
+    });
+    end_way_out(ending);
+    leave(values);
 }
 
 void Generator::synchronise() { converged_&& dice_.percent(80) ? b_.barrier() : b_.fence(); }
@@ -130,6 +139,11 @@ void Generator::bound_count(Count& count, Value trips, int64_t step) {
 }
 
 Generator::Count Generator::random_count() {
+    if (dice_.percent(30)) {
+        Count count = dice_.percent(60) ? window_count() : strided_count();
+        count.tests_at_bottom = dice_.percent(20);
+        return count;
+    }
     Count count{.tests_at_bottom = dice_.percent(30), .uniform = dice_.percent(70)};
     const Type other = number_type(), type = is_int(other) && dice_.percent(30) ? other : Type::i32;
     Value trips = b_.i32(
@@ -145,8 +159,9 @@ Generator::Count Generator::random_count() {
     const uint64_t edge = dice_.one_of<uint64_t>({0, sign_bit(type)}) + dice_.below(17) - 8;
     count.start = b_.constant(type, dice_.one_of<uint64_t>({0, 0, 0, 0, 1, 7, edge, edge}));
     if (dice_.percent(25))
-        count.start = !count.uniform && type == Type::i32 && dice_.percent(50) ? b_.id(Op::local_index)
-                                                                               : value({type, count.uniform}, 0);
+        count.start = !count.uniform && type == Type::i32 && !plan_.is_blind && dice_.percent(50)
+                          ? b_.id(Op::local_index)
+                          : value({type, count.uniform}, 0);
     bound_count(count, trips, dice_.one_of({1, 1, 1, 1, 2, 3, 4, 16, -1, -1, -2, -3}));
     return count;
 }
@@ -190,12 +205,14 @@ void Generator::loop() {
     const Value variable = dice_.percent(40) ? b_.var(count.start) : 0, first = b_.program().size();
     if (variable == 0) values.push_back(count.start);
     const Label label = b_.begin_loop(values);
-    enter(label, results, converged);
+    const Body ending = common_ending();
+    enter(label, results, converged, ending);
     const uint32_t repeats = std::exchange(repeats_, repeats_ * std::max(count.trips, 1U));
     Value counter = variable != 0 ? b_.get(variable) : b_.parameter(label, carried.size());
     const auto exit = [&] {
         values.resize(carried.size());
         values.push_back(counter);
+        end_way_out(ending);
         b_.break_to(label, values);
     };
     const size_t known = known_.size();

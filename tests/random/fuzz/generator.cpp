@@ -2,6 +2,7 @@
 #include "random/fuzz/generator.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace heddle::fuzz {
 namespace {
@@ -23,7 +24,8 @@ Plan choose_group(Dice& dice) {
         if (dice.percent(10)) std::swap(size[0], size[dice.between(1, 2)]);
     }
     const unsigned least = size[2] > 1 ? 3 : size[1] > 1 ? 2 : 1;
-    return {.group_size = size, .dimensions = dice.percent(80) ? least : dice.between(least, 3)};
+    const unsigned dimensions = dice.percent(80) ? least : dice.between(least, 3);
+    return {.group_size = size, .dimensions = dimensions, .is_blind = dice.percent(40)};
 }
 
 }  // namespace
@@ -38,22 +40,27 @@ void Generator::choose_features() {
         if (dice_.percent(rare_chance)) types_.push_back(type);
     }
     const Statement all[] = {
-        {&Generator::define, 6},         {&Generator::update_cell, 6},     {&Generator::read_neighbours, 4},
-        {&Generator::assign, 4},         {&Generator::branch, 6},          {&Generator::block, 2},
-        {&Generator::loop, 5},           {&Generator::early_exit, 5},      {&Generator::sweep_cells, 2},
-        {&Generator::update_private, 4}, {&Generator::contend, 2},         {&Generator::broadcast, 1},
-        {&Generator::exchange, 4},       {&Generator::reduce_tree, 1},     {&Generator::synchronise, 1},
-        {&Generator::crowd, 1},          {&Generator::maybe_undefined, 1},
+        {&Generator::define, 6},          {&Generator::read_in_range, 3},  {&Generator::update_cell, 6},
+        {&Generator::read_neighbours, 4}, {&Generator::assign, 4},         {&Generator::branch, 6},
+        {&Generator::block, 2},           {&Generator::loop, 5},           {&Generator::early_exit, 5},
+        {&Generator::sweep_cells, 2},     {&Generator::update_private, 4}, {&Generator::contend, 2},
+        {&Generator::broadcast, 1},       {&Generator::exchange, 4},       {&Generator::reduce_tree, 1},
+        {&Generator::synchronise, 1},     {&Generator::crowd, 1},          {&Generator::maybe_undefined, 1},
     };
     const uint32_t chance = dice_.one_of({30, 60, 90});
     for (const Statement& statement : all) {
+        const bool needs_group = statement.make == &Generator::broadcast || statement.make == &Generator::exchange ||
+                                 statement.make == &Generator::reduce_tree || statement.make == &Generator::synchronise;
+        if (needs_group && plan_.is_blind) continue;
         if (menu_.empty() || dice_.percent(chance)) menu_.insert(menu_.end(), statement.weight, statement);
     }
     uniform_chance_ = dice_.one_of({10, 25, 25, 70});
     checksum_chance_ = dice_.one_of({0, 50, 100});
+    ending_chance_ = dice_.one_of({0, 20, 70});
+    disguise_chance_ = dice_.one_of({0, 0, 10, 60});
     divergent_returns_ = dice_.percent(50);
     has_math_ = dice_.percent(5);
-    if (dice_.percent(20)) b_.set_subgroup_size(dice_.one_of({8, 8, 16, 16, 32, 32, 4}));
+    if (!plan_.is_blind && dice_.percent(30)) b_.set_subgroup_size(dice_.one_of({8, 8, 16, 16, 32, 32, 4}));
     budget_ = static_cast<int>(dice_.between(1, dice_.percent(2) ? 120 : dice_.one_of({4, 10, 24})));
 }
 
@@ -144,7 +151,9 @@ void Generator::finish_item() {
 Sample Generator::generate() && {
     choose_features();
     compute_ids();
+    if (plan_.is_blind) std::tie(group_, local_) = divide(flat_, b_.i32(b_.program().group_items()));
     declare_inputs();
+    if (plan_.is_blind && plan_.dimensions == 1 && dice_.percent(75)) split_index();
     declare_outputs();
     declare_shared();
     declare_private();
@@ -159,6 +168,7 @@ Sample Generator::generate() && {
         });
     }
     region({}, [&] {
+        for (const Value coordinate : coordinates_) remember(coordinate, false);
         while (budget_ > 0 && b_.reachable()) statements();
     });
     finish_item();

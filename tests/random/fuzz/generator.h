@@ -25,6 +25,10 @@ struct Slot {
 struct Plan {
     Extent group_size{1, 1, 1};
     unsigned dimensions = 1;
+    bool is_blind = false;  // the kernel cannot observe its groups
+    // If it cuts its flat index into coordinates, they start again after this many work-items.
+    uint32_t period = 1;
+    bool period_has_divisor = false;  // as a further factor
     std::vector<Slot> slots{};
     std::optional<uint32_t> pointer_slot{};
     uint64_t cost = 0;  // roughly, the instructions that one work-item runs
@@ -52,6 +56,7 @@ private:
         Label label{};
         std::vector<Kind> results{};
         bool converged = false;  // so only converged flow may break to it
+        Body ending{};           // if set, every way to its end finishes with this
     };
     struct Cells {
         MemoryId memory = 0, alias = 0;
@@ -101,13 +106,24 @@ private:
     Value index(bool uniform, unsigned depth = 2);
     Value wild_index();
     Value condition(bool uniform);
-    Value disguise(Value uniform);
+    Value disguise(Value v);
     Value canonical(Value v);
     Value as_i32(Value v);
     void define();
     void assign();
     void crowd();
     void maybe_undefined();
+
+    // idioms.cpp
+    std::pair<Value, Value> divide(Value x, Value divisor);
+    void split_index();
+    Value spelled_out(Kind kind, unsigned depth);
+    Value range_test(Value at);
+    void read_in_range();
+    Count window_count();
+    Count strided_count();
+    Body common_ending();
+    void end_way_out(const Body& ending);
 
     // memory.cpp
     MemoryId add_buffer(Slot slot, bool may_be_disjoint = true);
@@ -137,7 +153,7 @@ private:
     // control.cpp
     std::vector<Kind> result_kinds(bool converged);
     std::vector<Value> values_for(const std::vector<Kind>& kinds);
-    void enter(Label label, const std::vector<Kind>& results, bool converged);
+    void enter(Label label, const std::vector<Kind>& results, bool converged, Body ending = {});
     void leave(Values values);
     void guarded(Value condition, const Body& body);
     void jump(const Target& target);
@@ -160,11 +176,12 @@ private:
     // Each program has only some of the features, so that the rest meet more often.
     std::vector<Type> types_{Type::i32};
     std::vector<Statement> menu_;
-    uint32_t uniform_chance_ = 0, checksum_chance_ = 0;
+    uint32_t uniform_chance_ = 0, checksum_chance_ = 0, ending_chance_ = 0, disguise_chance_ = 0;
     bool divergent_returns_ = false, has_math_ = false;
     int budget_ = 0;  // statements
 
     Value x_ = 0, row_ = 0, rows_ = 0, flat_ = 0, total_ = 0, group_ = 0, local_ = 0, checksum_ = 0;
+    std::vector<Value> coordinates_;  // cut from x_
     MemoryId arguments_ = 0, checksums_ = 0;
     std::optional<MemoryId> raw_, broadcasts_;
     std::array<std::optional<MemoryId>, 9> observations_{};  // by width

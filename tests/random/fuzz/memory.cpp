@@ -47,7 +47,7 @@ Generator::Cells Generator::shape_cells() {
 // No two work-items get the same index, and none is so large that scaling it could wrap into a buffer.
 void Generator::map_cells(Cells& cells) {
     const auto in_rows = [&](Value length) { return b_.op(Op::add, b_.op(Op::mul, row_, length), x_); };
-    switch (dice_.below(12)) {
+    switch (dice_.below(14)) {
     case 0: cells.index = b_.op_imm(Op::add, flat_, dice_.below(19) - 9ULL); break;
     case 1: cells.index = b_.op(Op::sub, b_.op_imm(Op::sub, argument(offsetof(Arguments, count)), 1), flat_); break;
     case 2: cells.index = b_.op(Op::xor_, flat_, size()); break;
@@ -74,17 +74,25 @@ void Generator::map_cells(Cells& cells) {
         cells.index = group_;
         cells.guard = b_.op_imm(Op::eq, local_, dice_.percent(70) ? 0 : dice_.below(b_.program().group_items()));
         break;
+    case 10:
+    case 11: {
+        const Value height = dice_.percent(70) ? argument(offsetof(Arguments, height)) : b_.i32(dice_.between(2, 16));
+        cells.index = b_.op(Op::add, b_.op(Op::mul, x_, height), row_);
+        cells.guard = b_.op(Op::ult, row_, height);
+        break;
+    }
     default:
         cells.group_base = b_.op_imm(Op::mul, group_, b_.program().group_items());
         cells.index = b_.op(Op::add, cells.group_base, local_);
     }
+    if (dice_.percent(disguise_chance_)) cells.index = disguise(cells.index);
 }
 
 void Generator::declare_outputs() {
     checksums_ = add_buffer({.may_be_short = false});
     Cells first = shape_cells();
     const bool aliased = dice_.percent(20), pointed_to = dice_.percent(10);
-    first.index = flat_;
+    first.index = dice_.percent(disguise_chance_) ? disguise(flat_) : flat_;
     first.period = total_;
     first.memory = first.alias = add_buffer({first.stride}, !aliased && !pointed_to);
     const uint32_t slot = b_.memory(first.memory).slot;

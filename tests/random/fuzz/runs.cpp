@@ -12,11 +12,12 @@ uint32_t near(Dice& dice, uint32_t n) {
 }
 
 // A wide grid has an interior, where a specialised kernel needs no checks.
-Extent choose_groups(Dice& dice, const Plan& plan) {
+Extent choose_groups(Dice& dice, const Plan& plan, uint32_t divisor) {
     const Extent size = plan.group_size;
     Extent groups{dice.between(1, 3), 1, 1};
     for (unsigned axis = 1; axis < plan.dimensions; ++axis) groups[axis] = dice.between(1, 2);
-    if (dice.percent(25)) {
+    const uint32_t period = plan.period * (plan.period_has_divisor ? std::max(divisor, 1U) : 1);
+    if (dice.percent(period > 1 ? 85 : plan.is_blind ? 50 : 25)) {
         groups[0] = (dice.between(100, 300) / size[0]) + 1;
         if (plan.dimensions > 1) groups[1] = (dice.between(3, 12) / size[1]) + dice.between(1, 3);
     }
@@ -26,6 +27,10 @@ Extent choose_groups(Dice& dice, const Plan& plan) {
         uint32_t& count = dice.pick(groups);
         count = (count + 1) / 2;
     }
+    // Whole periods, or a few work-items more, can be folded into rows.
+    const uint32_t items = groups[0] * size[0];
+    if (period > 1 && items >= period && dice.percent(80))
+        groups[0] = (items - (items % period) + dice.one_of({0, 0, 1, 3}) + size[0] - 1) / size[0];
     return groups;
 }
 
@@ -43,7 +48,8 @@ Contents choose_contents(Dice& dice, const Slot& slot, uint32_t items, uint32_t 
 }
 
 Run plan_run(Dice& dice, const Plan& plan) {
-    Run run{.groups = choose_groups(dice, plan)};
+    const auto divisor = dice.one_of<uint32_t>({0, 1, 2, 3, 4, 7, 8, 8, 12, 16, 24, 32, 100});
+    Run run{.groups = choose_groups(dice, plan, divisor)};
     const bool based = dice.percent(15);
     Extent length{}, end{};
     for (unsigned axis = 0; axis < 3; ++axis) {
@@ -57,7 +63,7 @@ Run plan_run(Dice& dice, const Plan& plan) {
                                             .height = near(dice, rows),
                                             .pitch = length[0] + dice.one_of({0, 0, 1, 8}),
                                             .trips = dice.below(8),
-                                            .divisor = dice.one_of<uint32_t>({0, 1, 2, 3, 4, 7, 8, 16, 24, 32, 100})};
+                                            .divisor = divisor};
     for (uint64_t& word : arguments.data) {
         word = dice.constant(dice.one_of({Type::i32, Type::i64, Type::f32, Type::f64}));
         if (word >> 32 == 0 && dice.percent(70)) word |= dice.constant(Type::f32) << 32;

@@ -62,7 +62,7 @@ Value Generator::value(Kind kind, unsigned depth) {
 Value Generator::fresh_value(Kind kind, unsigned depth) {
     const Value first = b_.program().size();
     const uint32_t roll = depth == 0 ? 0 : dice_.below(100);
-    const bool has_quads = converged_ && !divergent_returns_ && plan_.group_size[0] % 4 == 0;
+    const bool has_quads = converged_ && !divergent_returns_ && !plan_.is_blind && plan_.group_size[0] % 4 == 0;
     Value v = 0;
     if (roll < 20) {
         v = is_bool(kind.type)                            ? condition(kind.uniform)
@@ -76,6 +76,8 @@ Value Generator::fresh_value(Kind kind, unsigned depth) {
         v = conversion(kind, depth - 1);
     } else if (roll < 65 && !kind.uniform && !is_bool(kind.type) && b_.program().subgroup_size > 1) {
         v = subgroup_operation(kind.type, depth - 1);
+    } else if (roll >= 85 && roll < 93 && !is_bool(kind.type)) {
+        v = spelled_out(kind, depth - 1);
     } else if (roll > 97 && has_quads) {
         v = b_.append(
             {.op = Op::quad_swap, .type = kind.type, .args = {value(kind, depth - 1)}, .imm = dice_.below(4)});
@@ -135,6 +137,11 @@ Value Generator::conversion(Kind kind, unsigned depth) {
 
 Value Generator::id(bool uniform) {
     const unsigned axis = dice_.percent(60) ? 0 : dice_.below(dice_.percent(90) ? plan_.dimensions : 3);
+    if (plan_.is_blind) {
+        if (uniform) return dice_.percent(85) ? size() : b_.id(Op::group_count, axis);
+        if (!coordinates_.empty() && dice_.percent(70)) return dice_.pick(coordinates_);
+        return dice_.percent(20) ? b_.op_imm(Op::add, flat_, 0) : b_.id(Op::global_id, axis);
+    }
     if (uniform) return dice_.percent(50) ? size() : b_.id(dice_.percent(75) ? Op::group_id : Op::group_count, axis);
     if (dice_.percent(20)) return dice_.percent(50) ? b_.id(Op::local_index) : b_.op_imm(Op::add, flat_, 0);
     return b_.id(dice_.percent(70) ? Op::global_id : Op::local_id, axis);
@@ -153,6 +160,8 @@ Value Generator::wild_index() {
 }
 
 Value Generator::index(bool uniform, unsigned depth) {
+    if (!uniform && dice_.percent(disguise_chance_ / 2)) return disguise(index(dice_.percent(40), depth));
+    if (!uniform && plan_.dimensions > 1 && dice_.percent(8)) return b_.op(Op::add, b_.op(Op::mul, x_, size()), row_);
     if (depth == 0) {
         const Value known = dice_.percent(30) ? recall({Type::i32, uniform}) : 0;
         return known != 0 ? known : id(uniform);
@@ -196,6 +205,7 @@ Value Generator::index(bool uniform, unsigned depth) {
 Value Generator::condition(bool uniform) {
     Value left = index(uniform, dice_.percent(60) ? 0 : 1);
     if (uniform && dice_.percent(20)) left = disguise(left);
+    if (dice_.percent(20)) return range_test(left);
     if (dice_.percent(25))
         return b_.op_imm(dice_.one_of({Op::eq, Op::ne}), b_.op_imm(Op::and_, left, dice_.one_of({1, 1, 3, 8, 32})), 0);
     Value right = dice_.percent(75) ? size() : index(true, 1);
@@ -204,8 +214,8 @@ Value Generator::condition(bool uniform) {
 }
 
 // n * (n + 1) is even, which a compiler doesn't know.
-Value Generator::disguise(Value uniform) {
-    return b_.op(Op::add, uniform, b_.op_imm(Op::and_, b_.op(Op::mul, local_, b_.op_imm(Op::add, local_, 1)), 1));
+Value Generator::disguise(Value v) {
+    return b_.op(Op::add, v, b_.op_imm(Op::and_, b_.op(Op::mul, x_, b_.op_imm(Op::add, x_, 1)), 1));
 }
 
 Value Generator::canonical(Value v) {

@@ -41,8 +41,16 @@ std::vector<bool> find_taken_addresses(const Program& p);
 // into values where it can. What is left of the raw accesses reaches only real addresses.
 void resolve_addresses(Program& p, const AddressMap& addresses);
 
+// What every launch of a program is known to keep from 0 to `limit`.
+struct SmallInputs {
+    static constexpr uint32_t limit = 1U << 28;  // so that sums, and vectors' indices, still fit
+
+    bool grid = false;                // the work-items on each axis
+    std::vector<uint32_t> offsets{};  // of i32 and i64 constants, in order
+};
+
 // Does arithmetic on i64 in 32 bits where only the lower half is used, or the operands are known to fit. Only the
 // result of a division by zero may change.
-void narrow_integers(Program& p);
+void narrow_integers(Program& p, const SmallInputs& small);
 
 }  // namespace heddle

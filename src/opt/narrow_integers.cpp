@@ -1,5 +1,7 @@
 // Each i64 sum, product, bit operation, select and phi gets a companion that is its lower half; dead code removal then
 // keeps whichever is used. An i64 that fits in 32 bits is made as an extension, so its users can tell.
+#include <optional>
+
 #include "opt/addresses.h"
 #include "opt/analysis.h"
 #include "opt/companions.h"
@@ -37,7 +39,8 @@ Op unsigned_form(Op op) {
 
 class Narrower final : public CompanionRewriter {
 public:
-    explicit Narrower(const Program& source) : CompanionRewriter(source), lower_(source.size()) {}
+    Narrower(const Program& source, const SmallInputs& small)
+        : CompanionRewriter(source), small_(small), lower_(source.size()) {}
 
 private:
     // The ranges are those of the new program's i32 values.
@@ -49,13 +52,15 @@ private:
     Interval find_range(const Inst& inst) const {
         if (inst.type != Type::i32) return {};
         const auto side = [&] { return int64_t{in.group_size[inst.low()]}; };
+        const int64_t items = small_.grid ? SmallInputs::limit : limits::grid_items;
+        if (is_small_argument(inst)) return {0, SmallInputs::limit};
         switch (inst.op) {
         case Op::constant: return Interval::exactly(static_cast<int32_t>(inst.imm));
-        case Op::global_id: return {0, limits::grid_items - 1};
+        case Op::global_id: return {0, items - 1};
         case Op::local_id: return {0, side() - 1};
         case Op::local_index: return {0, in.group_items() - 1};
-        case Op::group_id: return {0, (limits::grid_items / side()) - 1};
-        case Op::group_count: return {1, limits::grid_items / side()};
+        case Op::group_id: return {0, (items / side()) - 1};
+        case Op::group_count: return {1, items / side()};
         case Op::select: return ranges_[inst.args[1]].joined(ranges_[inst.args[2]]);
         case Op::zext: return {0, static_cast<int64_t>(all_ones(b.type(inst.args[0])))};
         default: return apply(inst.op, ranges_[inst.args[0]], ranges_[inst.args[1]]);
@@ -64,6 +69,11 @@ private:
 
     bool is_argument(const Inst& inst) const {
         return inst.op == Op::load && in.memories[inst.memory].space == Space::constants;
+    }
+
+    bool is_small_argument(const Inst& inst) const {
+        return is_argument(inst) && b.program().is_constant(inst.args[0], 0) &&
+               std::ranges::binary_search(small_.offsets, inst.offset());
     }
 
     // An argument's halves are read by themselves, so that a launch can be specialised on them.
@@ -154,29 +164,51 @@ private:
         if (both.with_sign || both.with_zeros) give(v, both.with_sign ? Op::sext : Op::zext, lower_[v]);
     }
 
-    // A counter that goes up from a small start, and leaves its loop at a small limit before it is stepped, is small.
-    void narrow_counter(Value phi) {
-        const Value loop = in[phi].construct(), start = in.operands(loop)[in[phi].position()];
-        const Induction induction = find_induction(in, phi);
-        if (induction.step == 0 || induction.subtracts || !fit(induction.step).not_negative() ||
-            !fit(start).not_negative())
-            return;
+    // The range of a value that is the same throughout a loop and fits with its sign.
+    std::optional<Interval> invariant_range(Value loop, Value v) {
+        if ((v > loop && !in.is_constant(v)) || !fit(v).with_sign) return {};
+        return range(lower(v));
+    }
+
+    // What the loop's first exit says of a parameter that is not negative, in an iteration that goes on.
+    Interval staying_range(Value phi) {
+        const Value loop = in[phi].construct();
         Value test = in.after_phis(loop);
         while (test < in[loop].end() && !is_exit(in, loop, test)) test = in.next(test);
-        if (test >= in[loop].end()) return;
-        const Inst& leaves = in[in[test].args[0]];
-        const Value limit = leaves.args[0];
-        const bool is_signed = leaves.op == Op::sle || leaves.op == Op::slt;
-        if ((!is_signed && leaves.op != Op::ule && leaves.op != Op::ult) || leaves.args[1] != phi) return;
-        if (limit > loop && !in.is_constant(limit)) return;
-        const Fit fits = fit(limit);
-        if (!fits.with_zeros && !(is_signed && fits.with_sign)) return;
-        const int64_t bound = fits.with_sign ? range(lower(limit)).high : UINT32_MAX;
-        const int64_t last = bound - (leaves.op == Op::ule || leaves.op == Op::sle ? 1 : 0);
-        const int64_t high = std::max(last + range(lower(induction.step)).high, range(lower(start)).high);
-        if (high > UINT32_MAX) return;
+        const Inst leaves = test < in[loop].end() ? in[in[test].args[0]] : Inst{};
+        const auto [left, right, unused, unused_too] = leaves.args;
+        Interval stays{0, INT32_MAX};
+        if (left != phi && right != phi) return stays;
+        if (leaves.op == Op::eq && in.is_constant(right, 0)) return {1, INT32_MAX};
+        const Op order = unsigned_form(leaves.op);
+        const std::optional<Interval> limit = invariant_range(loop, left == phi ? right : left);
+        if ((order != Op::ult && order != Op::ule) || !limit || (order == leaves.op && !limit->not_negative()))
+            return stays;
+        const int64_t gap = order == Op::ule ? 1 : 0;
+        if (left == phi) return {std::clamp<int64_t>(limit->low + gap, 0, INT32_MAX), INT32_MAX};
+        return {0, std::max<int64_t>(limit->high - gap, 0)};
+    }
+
+    // A counter fits if it starts small, and its step either makes it no greater or starts from below a small limit.
+    void narrow_counter(Value phi) {
+        const Value loop = in[phi].construct(), start = in.operands(loop)[in[phi].position()];
+        if (in.repeat(loop) == 0 || !fit(start).not_negative() || b[lower_[phi]].op != Op::phi) return;
+        const Inst& next = in[in.operands(in.repeat(loop))[in[phi].position()]];
+        const bool swapped = has(next.op, property::commutative) && next.args[1] == phi;
+        if (info(next.op).signature != Signature::integer || info(next.op).operands != 2 ||
+            next.args[swapped ? 1 : 0] != phi)
+            return;
+        const std::optional<Interval> step = invariant_range(loop, next.args[swapped ? 0 : 1]);
+        const bool shifts = next.op >= Op::shl && next.op <= Op::rotl;
+        if (!step || (shifts && (step->low < 0 || step->high > 31))) return;
+        const int64_t first = range(lower(start)).high;
+        const Interval stays = staying_range(phi);
+        const bool is_limited = stays.high < INT32_MAX;
+        const Interval stepped =
+            apply(next.op, {stays.low, is_limited ? stays.high : std::max(first, stays.low)}, *step);
+        if (!stepped.not_negative() || (!is_limited && stepped.high > first)) return;
         range(lower_[phi]);
-        if (b[lower_[phi]].op == Op::phi) ranges_[lower_[phi]] = Interval::of(0, high);
+        ranges_[lower_[phi]] = {0, std::max(first, stepped.high)};
         give(phi, Op::zext, lower_[phi]);
     }
 
@@ -195,6 +227,7 @@ private:
     void visit_value(Value v) override {
         const Inst& inst = in[v];
         copy(v);
+        if (inst.type == Type::i64 && is_small_argument(b[map[v]])) return give(v, Op::zext, lower(v));
         if (!has(inst.op, property::folds) || in[inst.args[inst.op == Op::select ? 1 : 0]].type != Type::i64) return;
         const bool short_shift = inst.op == Op::shl && in.is_constant(inst.args[1]) && in[inst.args[1]].imm < 32;
         const bool divides = inst.op >= Op::udiv && inst.op <= Op::srem;
@@ -210,17 +243,18 @@ private:
         }
     }
 
+    const SmallInputs& small_;
     std::vector<Value> lower_;
     std::vector<Interval> ranges_{1};
 };
 
 }  // namespace
 
-void narrow_integers(Program& p) {
+void narrow_integers(Program& p, const SmallInputs& small) {
     // A counter's limit and step have to be known before its loop.
     const auto is_wide_phi = [](const Inst& inst) { return inst.op == Op::phi && inst.type == Type::i64; };
     if (std::ranges::any_of(p.insts, is_wide_phi)) move_code(p);
-    p = Narrower(p).run();
+    p = Narrower(p, small).run();
 }
 
 }  // namespace heddle

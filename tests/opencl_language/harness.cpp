@@ -1,9 +1,9 @@
 #include "opencl_language/harness.h"
 
-#include <cstring>
 #include <numeric>
 
 #include "frontend/opencl_c/compile.h"
+#include "frontend/spirv/kernel_constants.h"
 #include "ir/validate.h"
 #include "opt/analysis.h"
 #include "opt/origins.h"
@@ -13,26 +13,43 @@
 namespace heddle::test {
 namespace {
 
-// Buffers end at a guard page, and their addresses are among the constants.
+using Kind = spirv::Argument::Kind;
+
+std::vector<std::byte> values_of(const spirv::KernelInfo& info, const KernelRun& given) {
+    std::vector<std::byte> constants(info.constant_bytes);
+    for (size_t i = 0; i < given.arguments.size(); ++i) {
+        const spirv::Argument& layout = info.arguments[i + 1];
+        const auto bytes = std::as_bytes(std::span(given.arguments[i]));
+        if (layout.kind == Kind::value)
+            std::copy_n(bytes.begin(), std::min<size_t>(bytes.size(), layout.size), &constants[layout.offset]);
+    }
+    spirv::complete_constants(info, given.grid, std::vector<BufferRange>(info.slots), constants);
+    return constants;
+}
+
+Module read(const std::vector<uint32_t>& words, const KernelRun& given) {
+    spirv::KernelOptions options = given.options;
+    const spirv::KernelInfo info = spirv::list_kernels(words).back();
+    if (given.knows_sizes)
+        options.small = find_small_sizes(info, values_of(info, given), {given.groups * options.group_size[0], 1, 1});
+    return read_kernel(words, options);
+}
+
+// Buffers end at a guard page.
 Ints launch(const Kernel& kernel, const spirv::KernelInfo& info, size_t count, const KernelRun& given) {
     std::vector<Ints> arguments = given.arguments;
     arguments.insert(arguments.begin(), Ints(count));
     arguments.resize(info.arguments.size());
-    std::vector<std::byte> constants(info.constant_bytes);
-    std::memcpy(constants.data(), &given.grid, sizeof given.grid);
     std::vector<std::unique_ptr<GuardedBuffer>> pages;
     std::vector<BufferRange> buffers;
     for (size_t i = 0; i < arguments.size(); ++i) {
-        const spirv::Argument& layout = info.arguments[i];
+        if (info.arguments[i].kind == Kind::value || info.arguments[i].kind == Kind::local) continue;
         const Bytes bytes(arguments[i]);
-        if (layout.kind == spirv::Argument::Kind::value) {
-            std::copy_n(bytes.begin(), std::min<size_t>(bytes.size(), layout.size), &constants[layout.offset]);
-        } else if (layout.kind != spirv::Argument::Kind::local) {
-            void* data = pages.emplace_back(std::make_unique<GuardedBuffer>(bytes.size()))->place(bytes).data();
-            buffers.push_back({bytes.empty() ? nullptr : data, bytes.size()});
-            std::memcpy(&constants[layout.offset], &buffers.back().data, sizeof data);
-        }
+        void* data = pages.emplace_back(std::make_unique<GuardedBuffer>(bytes.size()))->place(bytes).data();
+        buffers.push_back({bytes.empty() ? nullptr : data, bytes.size()});
     }
+    std::vector<std::byte> constants = values_of(info, given);
+    spirv::complete_constants(info, given.grid, buffers, constants);
     kernel.launch({.groups = {given.groups, 1, 1}, .buffers = buffers, .constants = constants});
     for (const auto& buffer : pages) EXPECT_TRUE(buffer->surroundings_intact());
     const auto* output = static_cast<const int32_t*>(buffers[0].data);
@@ -49,12 +66,10 @@ std::vector<uint32_t> build(const std::string& source) {
     return std::move(output.spirv);
 }
 
-Module translate(const std::string& source, const KernelRun& given) {
-    return read_kernel(build(source), given.options);
-}
+Module translate(const std::string& source, const KernelRun& given) { return read(build(source), given); }
 
 void expect_output(const std::vector<uint32_t>& words, const Ints& expected, const KernelRun& given) {
-    const Module module = read_kernel(words, given.options);
+    const Module module = read(words, given);
     validate(module.program);
     const spirv::KernelInfo info = spirv::list_kernels(words).back();
     const std::vector<CompileOptions> few{configurations().front(), configurations().back()};

@@ -18,6 +18,7 @@ struct KernelRun {
     spirv::KernelOptions options{.name = "k", .group_size = {32, 1, 1}};
     spirv::GridConstants grid{};
     bool everywhere = true;  // or only on the oracle and the default configuration
+    bool knows_sizes = true;
 };
 
 Ints counting(int count, int first = 0);

@@ -30,6 +30,33 @@ TEST(KernelIds, SizesNarrowWhereThatIsTheSame) {
                   {.arguments = {counting(40), {5}, {30, 0}, {2}}});
 }
 
+TEST(KernelIds, CountersNarrowOnlyWhereTheyFit) {
+    const std::string source = R"(kernel void k(global int* o, long first, long n) {
+        int sum = 0;
+        for (size_t i = first + ID; i < n; i += get_global_size(0)) sum += 1 + (i > 0xffffffff);
+        for (size_t s = get_local_size(0) / 2; s > 0; s >>= 1) sum += get_local_id(0) < s ? 100 : 0;
+        for (long s = 1; s <= n; s *= 3) sum += 10000;
+        for (size_t i = get_local_id(0); i > 0; --i) sum += i > 29 ? 1000000 : 0;
+        o[ID] = sum;
+    })";
+    const auto expect = [&](auto check, int64_t first, int64_t n) {
+        const auto words = [](int64_t x) { return Ints{static_cast<int32_t>(x), static_cast<int32_t>(x >> 32)}; };
+        const auto expected = [&](int id) {
+            int sum = std::max(id - 29, 0) * 1000000;
+            for (int64_t i = first + id; i < n; i += 32) sum += i > UINT32_MAX ? 2 : 1;
+            for (int s = 16; s > id; s /= 2) sum += 100;
+            for (int64_t s = 1; s <= n; s *= 3) sum += 10000;
+            return sum;
+        };
+        check(expected, KernelRun{.arguments = {words(first), words(n)}});
+    };
+    const auto narrow = [&](const auto& expected, const KernelRun& given) { expect_traced(source, expected, given); };
+    const auto wide = [&](const auto& expected, const KernelRun& given) { expect_kernel(source, 32, expected, given); };
+    expect(narrow, (1 << 28) - 70, 1 << 28);
+    expect(wide, INT32_MAX - 70, INT32_MAX);
+    expect(wide, UINT32_MAX - 70, int64_t{UINT32_MAX} + 50);
+}
+
 // An expression on longs, with its value in each work-item.
 struct Expression {
     std::string text;
@@ -108,7 +135,8 @@ TEST(KernelIds, NarrowingChangesNoResult) {
         }
         SCOPED_TRACE(source);
         const Ints inputs(RandomExpressions::inputs.begin(), RandomExpressions::inputs.end());
-        expect_output(build(source + "}"), expected, {.arguments = {inputs, {9, 0}, {2, 1}}, .everywhere = false});
+        expect_output(build(source + "}"), expected,
+                      {.arguments = {inputs, {9, 0}, {2, 1}}, .everywhere = false, .knows_sizes = seed % 2 == 0});
     }
 }
 

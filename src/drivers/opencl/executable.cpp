@@ -37,8 +37,9 @@ Binary load(std::string_view bytes) {
     return binary;
 }
 
-std::shared_ptr<const Kernel> Function::code_for(const Variant& variant) {
+std::shared_ptr<const Kernel> Function::code_for(Variant variant) {
     const std::scoped_lock lock(mutex_);
+    variant.small.bits = always_small_.bits &= variant.small.bits;
     auto found = std::ranges::find_if(compiled_, [&](const auto& entry) { return entry.first == variant; });
     if (found == compiled_.end()) {
         const spirv::KernelOptions options{.name = info.name,
@@ -46,7 +47,8 @@ std::shared_ptr<const Kernel> Function::code_for(const Variant& variant) {
                                            .arguments = variant.arguments,
                                            .specialisations = binary_.specialisations,
                                            .global_offset = variant.global_offset,
-                                           .relaxed_math = binary_.relaxed_math};
+                                           .relaxed_math = binary_.relaxed_math,
+                                           .small = variant.small};
         auto code = std::make_shared<const Kernel>(spirv::read_kernel(binary_.spirv, options), settings().compile);
         if (compiled_.size() == most_variants) compiled_.pop_back();
         found = compiled_.emplace(compiled_.end(), variant, std::move(code));

@@ -27,6 +27,7 @@ struct Variant {
     Extent group_size{};
     bool global_offset = false;
     std::vector<spirv::ArgumentSetting> arguments{};
+    spirv::SmallSizes small{};
 
     bool operator==(const Variant&) const = default;
 };
@@ -36,13 +37,14 @@ class Function {
 public:
     Function(const Binary& binary, spirv::KernelInfo description) : info(std::move(description)), binary_(binary) {}
 
-    std::shared_ptr<const Kernel> code_for(const Variant& variant);  // throws Error
+    std::shared_ptr<const Kernel> code_for(Variant variant);  // throws Error
 
     const spirv::KernelInfo info;
 
 private:
     const Binary& binary_;
     std::mutex mutex_;
+    spirv::SmallSizes always_small_{~0ULL};  // so that arguments such as seeds cannot make variant after variant
     std::vector<std::pair<Variant, std::shared_ptr<const Kernel>>> compiled_;  // the most recently used first
 };
 

@@ -108,14 +108,15 @@ void enqueue_kernel(Order& order, cl_command_type type, KernelObject& kernel, cl
     spirv::complete_constants(kernel.function.info, grid, command.buffers, command.constants);
 
     Variant variant{checked_group_size(kernel.function.info, items, {local, local ? dimensions : 0}),
-                    grid.global_offset != spirv::GridConstants().global_offset, kernel.settings};
+                    grid.global_offset != spirv::GridConstants().global_offset, kernel.settings,
+                    find_small_sizes(kernel.function.info, command.constants, items)};
     require(kernel.local_bytes() <= most_local_bytes, CL_OUT_OF_RESOURCES);
     // Each size is a compile of its own, so sizes that are close share one.
     for (spirv::ArgumentSetting& setting : variant.arguments)
         setting.local_bytes += -setting.local_bytes % memory_alignment;
     std::ranges::transform(items, variant.group_size, command.groups.begin(), std::divides());
     try {
-        command.code = kernel.function.code_for(variant);
+        command.code = kernel.function.code_for(std::move(variant));
     } catch (const Error& error) {
         order.context().report(("kernel " + kernel.function.info.name + ": " + error.what()).c_str());
         throw Failure(CL_OUT_OF_RESOURCES);

@@ -156,6 +156,7 @@ private:
         const Decorations& decorations = binary_.decorations(parameter.result);
         const Instruction declaration = binary_.definition(parameter.type);
         Argument argument{.size = type.natural_size, .name = std::string(decorations.name)};
+        argument.is_word = declaration.op == OpTypeInt && argument.size >= 4;
         const auto says = [&](const char* word) { return qualifiers.find(word) != std::string_view::npos; };
         if (type.kind == DataType::pointer && decorations.has(Attribute::ByVal)) {
             argument.size = pointee_size(parameter.type);

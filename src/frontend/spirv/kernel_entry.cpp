@@ -1,5 +1,6 @@
 // An OpenCL kernel as a whole: its arguments, and the passes that turn its addresses into checked accesses.
 #include <algorithm>
+#include <cstring>
 
 #include "frontend/spirv/translator.h"
 
@@ -46,7 +47,34 @@ void drop_unused_memories(Program& p) {
     }
 }
 
+// SmallSizes has a bit for the grid with its offset, and then one for each of the first arguments.
+constexpr size_t most_small_arguments = 63;
+
+SmallInputs small_inputs(const KernelInfo& kernel, SmallSizes sizes) {
+    SmallInputs small{.grid = (sizes.bits & 1) != 0};
+    for (uint32_t axis = 0; small.grid && axis < 3; ++axis) small.offsets.push_back(axis * sizeof(uint64_t));
+    for (size_t i = 0; i < std::min(kernel.arguments.size(), most_small_arguments); ++i) {
+        if ((sizes.bits >> (i + 1) & 1) != 0) small.offsets.push_back(kernel.arguments[i].offset);
+    }
+    return small;
+}
+
 }  // namespace
+
+SmallSizes find_small_sizes(const KernelInfo& kernel, std::span<const std::byte> constants, Extent items) {
+    GridConstants grid;
+    std::memcpy(&grid, constants.data(), sizeof grid);
+    const uint64_t greatest = std::max<uint64_t>(std::ranges::max(items), std::ranges::max(grid.global_offset));
+    SmallSizes sizes{greatest <= SmallInputs::limit ? 1U : 0U};
+    for (size_t i = 0; i < std::min(kernel.arguments.size(), most_small_arguments); ++i) {
+        const Argument& argument = kernel.arguments[i];
+        if (!argument.is_word) continue;
+        uint64_t value = 0;
+        std::memcpy(&value, &constants[argument.offset], argument.size);
+        if (value <= SmallInputs::limit) sizes.bits |= uint64_t{2} << i;
+    }
+    return sizes;
+}
 
 const BoundArgument& Translator::argument(Value position) const {
     check(b.program().is_constant(position) && b[position].imm < arguments_.size(),
@@ -74,12 +102,9 @@ Value Translator::bind_pointer(const Instruction& parameter, BoundArgument& argu
         return passed_by_value(parameter, parameter.result).scalars[0];
     }
     const bool is_global = layout.kind == Kind::global;
-    // An argument of unknown extent may point into any other.
-    const bool all_checked = std::ranges::none_of(kernel_->arguments, &ArgumentSetting::unchecked);
-    argument.memory = bind_slot(layout,
-                                {.space = is_global ? Space::buffer : Space::uniform,
-                                 .disjoint = is_global && (layout.is_restrict || (setting.disjoint && all_checked))},
-                                types_[result_type(parameter).pointee].only);
+    argument.memory = bind_slot(
+        layout, {.space = is_global ? Space::buffer : Space::uniform, .disjoint = is_global && layout.is_restrict},
+        types_[result_type(parameter).pointee].only);
     return setting.unchecked ? addresses_.real_address(b, memory) : address_of(b, memory);
 }
 
@@ -129,7 +154,7 @@ Module Translator::run_kernel(const KernelInfo& info, const KernelOptions& optio
     fill_used_globals();
     Module module{std::move(interface_), b.finish()};
     resolve_addresses(module.program, addresses_);
-    narrow_integers(module.program);
+    narrow_integers(module.program, small_inputs(info, options.small));
     mark_written_slots(module, arguments_);
     drop_unused_memories(module.program);
     return module;

@@ -25,6 +25,7 @@ struct Argument {
     Kind kind = Kind::value;
     uint32_t offset = 0, size = 0;  // in Launch::constants
     uint32_t slot = 0;              // in Launch::buffers
+    bool is_word = false;           // a value that is one integer of 32 or 64 bits
 
     std::string name{}, type_name{};  // empty if the module does not say
     Access access = Access::none;
@@ -50,10 +51,19 @@ struct ArgumentSetting {
     uint32_t local_bytes = 0;
     uint32_t state = 0;      // of a sampler: the CLK_ bits of OpenCL C
     bool unchecked = false;  // a pointer whose extent is unknown: only its address is used, and not its slot
-    bool disjoint = false;   // a buffer that overlaps no other argument, as if it were `restrict`
 
     auto operator<=>(const ArgumentSetting&) const = default;
 };
+
+// Which of a launch's sizes are small enough that size_t arithmetic on them can be done in 32 bits.
+struct SmallSizes {
+    uint64_t bits = 0;
+
+    bool operator==(const SmallSizes&) const = default;
+};
+
+// `constants` are complete, and `items` are the work-items on each axis.
+SmallSizes find_small_sizes(const KernelInfo& kernel, std::span<const std::byte> constants, Extent items);
 
 struct KernelOptions {
     std::string name;
@@ -62,6 +72,7 @@ struct KernelOptions {
     std::vector<Specialisation> specialisations{};
     bool global_offset = false;  // GridConstants::global_offset may be other than zero, which costs some speed
     bool relaxed_math = false;   // -cl-fast-relaxed-math or -cl-unsafe-math-optimizations
+    SmallSizes small{};          // the code serves any launch that has at least these bits
 };
 
 // Throws an Error for a module that is malformed or needs what Heddle lacks.

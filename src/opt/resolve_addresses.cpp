@@ -15,6 +15,10 @@ namespace {
 constexpr unsigned most_rounds = 8;
 constexpr uint32_t outside = limits::buffer_bytes + 1;
 
+// The builder takes a raw access to be apart from private, shared and disjoint memories, and would merge loads across
+// it. So one that may yet turn out to reach them stands between two of these.
+constexpr Inst provisional_fence{.op = Op::fence, .imm = 1};
+
 // Byte scale * index + constant of some memory.
 struct Place {
     Value index = 0;
@@ -147,11 +151,21 @@ private:
 
     void visit_value(Value v) override {
         const Value address = in[v].args[0];
-        if (!is_raw_access(in, in[v]) || !origins_[address].is_traced()) {
+        if (in[v] == provisional_fence) return;
+        if (!is_raw_access(in, in[v])) {
             copy(v);
             if (follows(v)) follow(v);
-            return;
+        } else if (origins_[address].is_traced()) {
+            trace(v);
+        } else {
+            b.append(provisional_fence);
+            copy(v);
+            b.append(provisional_fence);
         }
+    }
+
+    void trace(Value v) {
+        const Value address = in[v].args[0];
         const Origin& origin = origins_[address];
         const Inst access = mapped(v);
         const Place at{index(address), origin.scale,
@@ -187,7 +201,7 @@ private:
                                       : b.constant(Type::i64, pretended_address(in, memory));
         } else if (is_raw_access(in, inst)) {
             map[v] = locate(mapped(v));
-        } else {
+        } else if (inst != provisional_fence) {
             copy(v);
         }
     }
@@ -209,13 +223,11 @@ private:
     std::vector<MemoryId> pretended_;
 };
 
-bool has_raw_access(const Program& p) {
-    return std::ranges::any_of(p.insts, [&](const Inst& inst) { return is_raw_access(p, inst); });
-}
+bool has_untraced_access(const Program& p) { return std::ranges::find(p.insts, provisional_fence) != p.insts.end(); }
 
 // A raw access may reach any buffer whose address is taken, so that buffer is no longer apart from the others.
 void note_overlaps(Program& p, const std::vector<bool>& taken) {
-    if (!has_raw_access(p)) return;
+    if (!has_untraced_access(p)) return;
     for (size_t i = 0; i < taken.size(); ++i) p.memories[i].disjoint &= !taken[i];
 }
 
@@ -241,7 +253,7 @@ void resolve_addresses(Program& p, const AddressMap& addresses) {
         if (std::ranges::find(taken, true) == taken.end()) break;
     }
     for (const MemoryId memory : addresses.in_tables) taken[memory] = true;
-    if (has_raw_access(p) || std::ranges::find(taken, true) != taken.end()) {
+    if (has_untraced_access(p) || std::ranges::find(taken, true) != taken.end()) {
         note_overlaps(p, taken);
         p = Locator(p, addresses, taken).run();
     }

@@ -89,6 +89,23 @@ TEST(KernelPointers, ThoseKeptInMemoryWorkInEverySpace) {
                   {.arguments = {counting(32), {5}}});
 }
 
+TEST(KernelPointers, AccessesThroughOnesThatAreNotTracedYetKeepTheirOrder) {
+    // A struct frees its pointer after one round; an array with a run-time index never does.
+    for (const char* holder : {"held.p[0]", "held.p[o[40]]"}) {
+        expect_kernel(std::string("#define HELD ") + holder + R"(
+            typedef struct { generic int* p[2]; } Holder;
+            #define DIGITS(x) { Holder held = {{&x, 0}}; x = o[41] + 1; \
+                int a = x, b = *HELD; *HELD = 2; int c = x, d = *HELD; x = 3; digits = digits * 7 + (((a * 4 + b) * 4 + c) * 4 + d) * 4 + *HELD; }
+            kernel void k(global int* restrict o, global int* restrict other) {
+                local int shared[32];
+                int mine, digits = 0;
+                DIGITS(mine) DIGITS(shared[ID]) DIGITS(other[ID])
+                o[ID] = digits;
+            })",
+                      32, [](int) { return 57 * 363; }, {.arguments = {Ints(32)}});
+    }
+}
+
 TEST(KernelPointers, CompareSubtractAndConvert) {
     expect_kernel(R"(kernel void k(global int* o, global int* in, global int* null) {
         int mine[8], sum = 0;

@@ -159,7 +159,7 @@ void Analysis::note_addresses(const Instruction& inst) {
         if (inst.size() > 1) note_escape(inst.result);
         return;
     default:
-        if (inst.op == OpExtInst && binary_.is_opencl_std(inst[0]) && inst[1] == OpenCLLIB::Vloadn) return;
+        if (inst.op == OpExtInst && (!binary_.is_opencl_std(inst[0]) || inst[1] == OpenCLLIB::Vloadn)) return;
         for (const Id operand : inst.without_literals()) note_escape(operand);
     }
 }

@@ -13,7 +13,8 @@ int64_t least(NumberType t) { return t.is_signed ? as_signed(t.type, sign_bit(t.
 Handle saturate_float(Float x, NumberType to) {
     x = x.resize(std::max(x.width(), 32U));
     const auto high = static_cast<double>(greatest(to));
-    if (!to.is_signed) return cast(bit_width(to.type) < 32 ? clamp(x, 0, high) : x, false, to);
+    // NaN passes this min, and then becomes the least integer, as all that is far too low does.
+    if (!to.is_signed) return bit_width(to.type) < 32 ? saturate(to_int(min(high, x)), true, to) : cast(x, false, to);
     x = select(isnan(x), 0, x);
     if (bit_width(to.type) < 32) return cast(clamp(x, static_cast<double>(least(to)), high), false, to);
     return select(x >= high, greatest(to), to_int(x, to.type));

@@ -97,6 +97,8 @@ private:
 
     Value add() {
         if (known) return k == 0 ? x : combine_constants();
+        // In x + (x >> n), x is needed anyway, so moving its constant outwards would only add work.
+        if (dy.op == Op::lshr && dy.args[0] == x) return 0;
         if (has_constant(dx, Op::add)) return b.op(Op::add, b.op(Op::add, dx.args[0], y), dx.args[1]);
         if (has_constant(dy, Op::add)) return b.op(Op::add, b.op(Op::add, x, dy.args[0]), dy.args[1]);
         if (dx.op == Op::sub && dx.args[1] == y) return dx.args[0];

@@ -13,7 +13,7 @@ UInt both(Op op, UInt::Arg x, UInt::Arg y) { return UInt(lang::apply(op, {x, y})
 
 UInt where_not_zero(UInt x) { return both(Op::pair_sub, 0, both(Op::pair_umin, x, ones)); }
 
-// Shifts are multiplications, which take one instruction each where a shift and a mask would take two.
+// Shifts are multiplications by powers of two, which a back end turns into shifts again if they are constants.
 UInt shift_right(UInt x, UInt count) { return select(count == 0, x, both(Op::pair_umulhi, x, ones << (16 - count))); }
 
 }  // namespace

@@ -117,6 +117,22 @@ void check_pairs() {
     });
 }
 
+TEST(Values, PairsShiftByConstants) {
+    for (const int n : {0, 1, 8, 15}) {
+        const auto word = [](int i) { return static_cast<uint32_t>(i) * 0x9e3779b9; };
+        expect_each(
+            20,
+            [=](I32 i) {
+                const U16Pair x = bit_cast<U16Pair>(U32(i) * 0x9e3779b9);
+                return bit_cast<I32>((x << n) ^ (x >> n) ^ mul_hi(x, 1));
+            },
+            [=](int i) {
+                const uint32_t kept = (0xffffU >> n) * 0x10001;
+                return static_cast<int>(((word(i) & kept) << n) ^ (word(i) >> n & kept));
+            });
+    }
+}
+
 TEST(Values, PairsActOnEachHalf) {
     check_pairs<uint16_t>();
     check_pairs<int16_t>();
@@ -225,9 +241,10 @@ void check_saturation(const std::vector<From>& xs) {
 }
 
 TEST(Values, SaturatingConversionsClamp) {
-    const Floats edges{0,       -0.9F,    -1,      127.5F,  128,      255.9F,   256, -129,
-                       0x1p31F, -0x1p31F, 0x1p32F, 0x1p63F, -0x1p64F, INFINITY, NAN};
+    const Floats edges{0,     -0.9F,   -1,       127.5F,  128,     255.9F,   256,      -129, 40000,
+                       70000, 0x1p31F, -0x1p31F, 0x1p32F, 0x1p63F, -0x1p64F, INFINITY, NAN};
     check_saturation<uint8_t>(edges);
+    check_saturation<uint16_t>(edges);
     check_saturation<int8_t>(edges);
     check_saturation<int32_t>(edges);
     check_saturation<uint32_t>(edges);

@@ -63,6 +63,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vpsrlvd, vvm, 1, full, full)              X(vpsrlvq, vvm, 1, full, full) \
     X(vpsravd, vvm, 1, full, full)              X(vpsravq, vvm, 1, full, full) \
     X(vprolvd, vvm, 1, full, full)              X(vprolvq, vvm, 1, full, full) \
+    X(vpsllw, vvi, 1, full, full)               X(vpsrlw, vvi, 1, full, full) \
     X(vpslld, vvi, 1, full, full)               X(vpsllq, vvi, 1, full, full) \
     X(vpsrld, vvi, 1, full, full)               X(vpsrlq, vvi, 1, full, full) \
     X(vpsrad, vvi, 1, full, full)               X(vpsraq, vvi, 1, full, full) \
@@ -86,6 +87,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vcvtph2ps, vm, 6, full, half)             X(vcvtps2ph, extract, 6, half, full) \
     X(vpmovzxbd, vm, 4, full, quarter)          X(vpmovzxwd, vm, 4, full, half) \
     X(vpmovzxdq, vm, 4, full, half)             X(vpmovsxdq, vm, 4, full, half) \
+    X(vpackssdw, vvm, 1, full, full) \
     X(vpackusdw, vvm, 1, full, full)            X(vpackuswb, vvm, 1, full, full) \
     X(vpshufb, vvm, 1, full, full)              X(vpshufd, vmi, 1, full, full) \
     X(vshufps, vvmi, 1, full, full)             X(vblendps, vvmi, 1, full, full) \

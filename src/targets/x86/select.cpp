@@ -98,9 +98,13 @@ Reg Selector::select_read(Value v) {
     return emit(instruction, file);
 }
 
-// Packs 32-bit lanes, whose values fit, into `bytes` each.
-Reg Selector::narrowed(Reg lanes, unsigned bytes) {
-    const Reg words = vector(M::vpermq, vector(M::vpackusdw, lanes, lanes), 0, 0x08);
+// Packs 32-bit lanes, whose values fit, into `bytes` each. Packing saturates, so it can stand in for a clamp.
+Reg Selector::narrowed(Value v, unsigned bytes) {
+    const Inst &least = p[v], &most = p[least.op == Op::smin ? least.args[0] : 0];
+    const bool clamps = most.op == Op::smax && p.is_constant(most.args[1], 0) &&
+                        p.is_constant(least.args[1], all_ones(int_type(8 * bytes)));
+    const Reg lanes = reg(clamps ? most.args[0] : v);
+    const Reg words = vector(M::vpermq, vector(bytes == 2 ? M::vpackusdw : M::vpackssdw, lanes, lanes), 0, 0x08);
     return bytes == 2 ? words : vector(M::vpackuswb, words, words);
 }
 
@@ -136,7 +140,7 @@ void Selector::select_write(Value v) {
                                    reg(is_low && value.op == Op::first_lane ? value.args[0] : inst.args[3]));
     instruction.bytes = inst.bytes;
     if (is_vector(type) && inst.bytes < 4 && !avx512_) {
-        instruction = make(M::vstore_low, narrowed(reg(inst.args[3]), inst.bytes));
+        instruction = make(M::vstore_low, narrowed(inst.args[3], inst.bytes));
         instruction.bytes = static_cast<uint8_t>(inst.bytes * width_);
     }
     set_address(instruction, v);

@@ -129,7 +129,8 @@ Reg Selector::select_lanes(Value v) {
     case Op::trunc:
         return avx512_ ? emit(sized(make(M::vnarrow, x), 8), File::vector) : permuted(x, {0, 2, 4, 6, 0, 2, 4, 6});
     case Op::from_half:
-        return vector(M::vcvtph2ps, avx512_ ? emit(sized(make(M::vnarrow, x), 4), File::vector) : narrowed(x, 2));
+        return vector(M::vcvtph2ps,
+                      avx512_ ? emit(sized(make(M::vnarrow, x), 4), File::vector) : narrowed(inst.args[0], 2));
     case Op::to_half: return vector(M::vpmovzxwd, vector(M::vcvtps2ph, x));
     case Op::permute:
         if (p[inst.args[1]].op != Op::lanes) return vector(M::vpermps, reg(inst.args[1]), x);

@@ -27,6 +27,12 @@ Instruction Selector::from_pattern(Value v, const Pattern& pattern) {
     Value x = inst.args[0], y = inst.args[1];
     if (pattern.by_constant != M::none && p.is_constant(y))
         return make(pattern.by_constant, reg(x), 0, static_cast<int32_t>(p[y].imm));
+    const auto factor = static_cast<uint16_t>(p[y].imm);
+    const bool multiplies = inst.op == Op::pair_mul || inst.op == Op::pair_umulhi;
+    if (multiplies && std::has_single_bit(factor) && p.is_constant(y, factor * 0x10001U)) {
+        const int count = std::countr_zero(factor);
+        return inst.op == Op::pair_mul ? make(M::vpsllw, reg(x), 0, count) : make(M::vpsrlw, reg(x), 0, 16 - count);
+    }
     const M m = avx512_ ? pattern.avx512 : pattern.avx2;
     if (m == M::vpcmpgtd || m == M::vpcmpgtq) std::swap(x, y);
     Instruction instruction = make(m, reg(x), reg(y), pattern.immediate);

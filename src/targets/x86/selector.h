@@ -33,7 +33,7 @@ private:
     Reg select_read(Value v);
     bool select_update(Value v);
     void select_write(Value v);
-    Reg narrowed(Reg lanes, unsigned bytes);
+    Reg narrowed(Value v, unsigned bytes);
 
     // select_scalar.cpp
     Instruction select_branch(Value condition) override;

@@ -58,13 +58,12 @@ uint8_t to_grey(float x) {
 }  // NOLINT(*-incorrect-roundings)
 
 void filter(const Pixels& pixels) {
-    const int width = pixels.width;
-    for (int row = 0; row < pixels.height; ++row) {
-        const auto* __restrict in = static_cast<const uint8_t*>(pixels.source) + (row * width);
-        auto* __restrict out = static_cast<uint8_t*>(pixels.target) + (row * width);
+    const auto [source, target, width, height] = pixels;
+    for (int row = 0; row < height; ++row) {
+        const auto* __restrict in = static_cast<const uint8_t*>(source) + (row * width);
+        auto* __restrict out = static_cast<uint8_t*>(target) + (row * width);
         for (int i = 0; i < width; ++i) {
-            const float v = in[i] * (1 / 255.0F), x = (i * (1.0F / width)) - 0.5F,
-                        y = (row * (1.0F / pixels.height)) - 0.5F;
+            const float v = in[i] * (1 / 255.0F), x = (i * (1.0F / width)) - 0.5F, y = (row * (1.0F / height)) - 0.5F;
             out[i] = to_grey((std::sqrt(v) * (1 - (2 * ((x * x) + (y * y))))) + (0.1F * std::abs(v - 0.5F)));
         }
     }

@@ -126,10 +126,13 @@ void time_compiles_and_calls() {
 }  // namespace
 }  // namespace bench
 
-int main() try {
+int main(int argc, char** argv) try {
+    const std::string_view part = argc == 2 ? argv[1] : "";
+    if (argc > 1 && part != "calls" && part != "examples")
+        throw std::runtime_error("give `calls`, `examples` or nothing");
     setenv("HEDDLE_THREADS", "1", 1);
-    bench::time_compiles_and_calls();
-    bench::race_examples();
+    if (part != "examples") bench::time_compiles_and_calls();
+    if (part != "calls") bench::race_examples();
 } catch (const std::exception& error) {
     fmt::print(stderr, "heddle-bench-library: {}\n", error.what());
     return 1;

@@ -10,9 +10,7 @@ public:
     DefaultFloatingPoint() : saved_(_mm_getcsr()) {
         if ((saved_ & ~flags) != default_state) _mm_setcsr(default_state);
     }
-    ~DefaultFloatingPoint() {
-        if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
-    }
+    ~DefaultFloatingPoint() { _mm_setcsr(saved_); }  // cheaper than reading it to see whether it has changed
     DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
     DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
 

@@ -12,8 +12,8 @@ namespace heddle {
 namespace detail {
 namespace {
 
-// A launch with no more buffers than this allocates nothing.
-constexpr size_t usual_slots = 8;
+// A launch with no more buffers than this allocates nothing. Clearing room for more would slow every launch.
+constexpr size_t usual_slots = 5;
 
 Interface interface_of(const std::string& name, std::span<const Input> inputs) {
     Interface interface{.name = name};
@@ -124,8 +124,8 @@ void CompiledKernel::run(const Grid& items, std::span<const Input> inputs, std::
     }
     const size_t slots = source_.interface.bindings.size();
     std::array<BufferRange, usual_slots> few;
-    std::vector<BufferRange> many(slots > usual_slots ? slots : 0);
-    BufferRange* buffers = many.empty() ? few.data() : many.data();
+    const auto many = slots > usual_slots ? std::make_unique<BufferRange[]>(slots) : nullptr;
+    BufferRange* buffers = many ? many.get() : few.data();
     for (size_t i = 0; i < inputs.size(); ++i) {
         if (inputs[i].kind == Input::Kind::buffer) {
             buffers[inputs[i].slot] = bind_buffer(inputs[i], arguments[i], constants.data());

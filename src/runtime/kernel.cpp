@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 
@@ -20,11 +21,30 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Scratch space of a launch, kept by the launching thread so that a launch allocates nothing.
-struct LaunchMemory {
-    std::vector<std::byte> arguments;
+// Planning and timing a launch takes two locks and two readings of the clock, some 150 ns. So a thread that has run a
+// short launch runs the next few like it with the same plan.
+constexpr double short_ns = 8e3;
+constexpr unsigned most_unrecorded = 63;
+
+struct RecentLaunch {
+    uint64_t kernel = 0;
     Specialiser::Key key;
+    Plan plan;
+    double ns = 0;
+    unsigned unrecorded = 0;
 };
+
+// Kept by the launching thread, so that a launch allocates nothing.
+struct LaunchMemory {
+    Specialiser::Key key;
+    std::array<RecentLaunch, 16> recent;
+};
+
+// Unlike its address, a kernel's number is never used again.
+uint64_t next_number() {
+    static std::atomic<uint64_t> count;
+    return count.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 }  // namespace
 
@@ -68,25 +88,44 @@ struct Kernel::State {
         }
     }
 
-    void write_arguments(const Launch& launch, std::vector<std::byte>& bytes) const {
-        bytes.assign(frame::slot_offset(constant_bytes, slots), std::byte{});
-        std::memcpy(bytes.data(), &launch.groups, sizeof launch.groups);
-        std::copy_n(launch.constants.begin(), std::min<size_t>(launch.constants.size(), constant_bytes),
-                    bytes.begin() + sizeof(frame::Arguments));
+    void write_arguments(const Launch& launch, std::byte* bytes) const {
+        for (unsigned axis = 0; axis < 3; ++axis) std::memcpy(bytes + (4 * axis), &launch.groups[axis], 4);
+        const size_t given = std::min<size_t>(launch.constants.size(), constant_bytes);
+        std::fill_n(std::copy_n(launch.constants.begin(), given, bytes + sizeof(frame::Arguments)),
+                    constant_bytes - given, std::byte{});
         for (uint32_t i = 0; i < slots; ++i) {
-            const frame::Slot slot{launch.buffers[i].data, static_cast<uint32_t>(std::min<size_t>(
-                                                               launch.buffers[i].size, limits::buffer_bytes))};
-            std::memcpy(&bytes[frame::slot_offset(constant_bytes, i)], &slot, sizeof slot);
+            new (bytes + frame::slot_offset(constant_bytes, i))
+                frame::Slot{launch.buffers[i].data,
+                            static_cast<uint32_t>(std::min<size_t>(launch.buffers[i].size, limits::buffer_bytes))};
         }
     }
 
-    void run_compiled(Specialiser& routines, Launch launch) const {
-        thread_local LaunchMemory memory;
-        write_arguments(launch, memory.arguments);
-        const std::byte* arguments = memory.arguments.data();
+    void run_planned(Specialiser& routines, Launch launch, const std::byte* arguments) const {
+        thread_local LaunchMemory launch_memory;
+        auto& [key, recent] = launch_memory;
         launch.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
-        const Plan plan = routines.plan(launch, memory.key);
-        routines.record(memory.key, plan, run_plan(plan, arguments));
+        routines.make_key(launch, key);
+        RecentLaunch& last = recent[number % recent.size()];
+        const bool is_alike = last.kernel == number && last.key == key;
+        if (is_alike && last.ns < short_ns && last.unrecorded < most_unrecorded) {
+            ++last.unrecorded;
+            return run_plan_here(last.plan, arguments);
+        }
+        const unsigned unrecorded = is_alike ? last.unrecorded : 0;
+        const Plan plan = routines.plan(launch, key, unrecorded, unrecorded * last.ns);
+        const double ns = run_plan(plan, arguments);
+        routines.record(key, plan, ns);
+        last = {number, std::move(last.key), plan, ns};
+        last.key.swap(key);
+    }
+
+    void run_compiled(Specialiser& routines, const Launch& launch) const {
+        alignas(frame::alignment) std::byte usual[1024];
+        const uint32_t size = frame::slot_offset(constant_bytes, slots);
+        const auto large = size > sizeof usual ? std::make_unique_for_overwrite<std::byte[]>(size) : nullptr;
+        std::byte* arguments = large ? large.get() : usual;
+        write_arguments(launch, arguments);
+        if (!routines.run_if_tiny(launch, arguments)) run_planned(routines, launch, arguments);
     }
 
     void run_interpreted(const Interpreter& program, const Launch& launch) const {
@@ -99,6 +138,7 @@ struct Kernel::State {
         });
     }
 
+    const uint64_t number = next_number();
     const Interface interface;
     const CompileOptions options;
     const Pipeline pipeline;

@@ -21,6 +21,11 @@ void run_tile(const Plan& plan, const std::byte* arguments, Box tile) {
 
 }  // namespace
 
+void run_plan_here(const Plan& plan, const std::byte* arguments) {
+    plan.box == plan.whole ? plan.interior->run(arguments, plan.whole) : run_tile(plan, arguments, plan.whole);
+    if (!plan.tail.empty()) plan.unfolded->run(arguments, plan.tail);
+}
+
 double run_plan(const Plan& plan, const std::byte* arguments) {
     const Gang& gang = (plan.box.empty() ? plan.borders[2] : plan.interior)->gang;
     const Tiles tiles(plan.whole, plan.box.empty() ? plan.whole : plan.box,

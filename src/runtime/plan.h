@@ -20,4 +20,7 @@ struct Plan {
 // Gives the time that it took, summed over the threads.
 double run_plan(const Plan& plan, const std::byte* arguments);
 
+// On the calling thread, and without reading the clock.
+void run_plan_here(const Plan& plan, const std::byte* arguments);
+
 }  // namespace heddle

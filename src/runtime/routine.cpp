@@ -32,14 +32,19 @@ Routine::Routine(MachineCode code, std::string_view name)
       scratch_bytes_(code.scratch_bytes) {}
 
 void Routine::run(const std::byte* arguments, const Box& box) const {
-    thread_local ScratchMemory memory;
     const size_t below = spill_bytes_ / sizeof(Line), count = below + (scratch_bytes_ / sizeof(Line));
+    const auto run_in = [&](Line* lines) {
+        auto* scratch = new (&lines[below]) frame::Scratch;
+        scratch->box = box;
+        scratch->zero = 0;
+        using Entry = void (*)(const std::byte*, frame::Scratch*);
+        reinterpret_cast<Entry>(const_cast<void*>(executable_.address()))(arguments, scratch);
+    };
+    // The stack is quicker to find than a thread's own memory.
+    if (Line on_stack[32]; count <= std::size(on_stack)) return run_in(on_stack);
+    thread_local ScratchMemory memory;
     if (memory.count < count) memory = {std::make_unique_for_overwrite<Line[]>(count), count};
-    auto* scratch = new (&memory.lines[below]) frame::Scratch;
-    scratch->box = box;
-    scratch->zero = 0;
-    using Entry = void (*)(const std::byte*, frame::Scratch*);
-    reinterpret_cast<Entry>(const_cast<void*>(executable_.address()))(arguments, scratch);
+    run_in(memory.lines.get());
     if (memory.count * sizeof(Line) > kept_bytes) memory = {};
 }
 

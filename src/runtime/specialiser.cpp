@@ -15,6 +15,7 @@ namespace {
 // Past the first count, parameters that have differed are left open; the last specialisation fixes none.
 constexpr size_t exact_specialisations = 12, most_specialisations = 16;
 constexpr size_t most_plans = 256;
+constexpr double tiny_ns = 40;
 constexpr double planning_share = 0.1;  // of the price of a compile
 
 // What a specialisation may rely on, other than parameters. A line is a launch along x alone, from the origin.
@@ -110,16 +111,23 @@ Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pi
             slots_.push_back({memory.slot, written[i], !memory.may_overlap()});
     }
     parameters_ = find_parameters(prepared_);
+    if (!prepared_.uses(Op::loop) && pipeline.options().specialise != Specialise::always)
+        tiny_groups_ =
+            static_cast<uint32_t>(tiny_ns / baseline_ns_per_unit_ / (spans_groups ? prepared_.group_items() : 1));
 }
 
 Box Specialiser::whole_box(const Launch& launch) const {
-    Box box;
-    for (unsigned axis = 0; axis < 3; ++axis) {
-        const uint32_t unit = spans_groups_ ? prepared_.group_size[axis] : 1;
-        box.begin[axis] = launch.first_group[axis] * unit;
-        box.end[axis] = box.begin[axis] + (launch.groups[axis] * unit);
-    }
-    return box;
+    const auto [x, y, z] = launch.first_group;
+    const auto [width, height, depth] = spans_groups_ ? prepared_.group_size : Extent{1, 1, 1};
+    return {{x * width, y * height, z * depth},
+            {(x + launch.groups[0]) * width, (y + launch.groups[1]) * height, (z + launch.groups[2]) * depth}};
+}
+
+bool Specialiser::run_if_tiny(const Launch& launch, const std::byte* arguments) const {
+    const auto [x, y, z] = launch.groups;
+    if (std::max({x, y, z}) > tiny_groups_ || uint64_t{x} * y * z > tiny_groups_) return false;
+    baseline_.run(arguments, whole_box(launch));
+    return true;
 }
 
 const Routine& Specialiser::latest() const {
@@ -151,12 +159,13 @@ bool Specialiser::buffers_are_disjoint(const Launch& launch) const {
 void Specialiser::make_key(const Launch& launch, Key& key) const {
     const bool is_line =
         spans_groups_ && whole_box(launch) == Box{.end = {launch.groups[0] * prepared_.group_size[0], 1, 1}};
-    key.assign(1, (buffers_are_disjoint(launch) ? disjoint : 0U) | (is_line ? line : 0U));
-    for (const Value load : parameters_) key.push_back(read_parameter(prepared_, prepared_[load], launch));
-    key.insert(key.end(), launch.groups.begin(), launch.groups.end());
-    key.insert(key.end(), launch.first_group.begin(), launch.first_group.end());
-    for (const SlotUse& use : slots_)
-        key.push_back(std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes));
+    key.resize(1 + parameters_.size() + launch.groups.size() + launch.first_group.size() + slots_.size());
+    uint32_t* next = key.data();
+    *next++ = (buffers_are_disjoint(launch) ? disjoint : 0U) | (is_line ? line : 0U);
+    for (const Value load : parameters_) *next++ = read_parameter(prepared_, prepared_[load], launch);
+    for (const uint32_t count : launch.groups) *next++ = count;
+    for (const uint32_t first : launch.first_group) *next++ = first;
+    for (const SlotUse& use : slots_) *next++ = std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes);
 }
 
 // The analysis sees only the constants that are in the key.
@@ -249,14 +258,14 @@ void Specialiser::compile_border(Remembered& remembered, const Launch& launch, u
 }
 
 // The baseline cannot run a folded launch, so there a border is compiled as soon as it is needed.
-void Specialiser::improve_borders(Remembered& remembered, const Launch& launch) {
+void Specialiser::improve_borders(Remembered& remembered, const Launch& launch, unsigned launches) {
     Plan& plan = remembered.plan;
     for (unsigned axis = 0; axis < 3; ++axis) {
         const Box slabs = slabs_of(plan, axis);
         if (slabs.empty() || remembered.owed_ns[axis] < 0) continue;
         // A thin slab leaves most of the baseline's lanes idle.
         const double idle = spans_groups_ ? std::max(1.0 * baseline_.gang.width() / slabs.length(0), 1.0) : 1;
-        remembered.owed_ns[axis] += slabs.volume() * idle * baseline_ns_per_unit_;
+        remembered.owed_ns[axis] += launches * slabs.volume() * idle * baseline_ns_per_unit_;
         if (plan.borders[axis] != nullptr && !can_afford(remembered.owed_ns[axis], compile_ns_)) continue;
         Extent slab = slabs.lengths();
         const uint32_t before = plan.box.empty() ? 0 : plan.box.begin[axis] - plan.whole.begin[axis];
@@ -287,16 +296,16 @@ void Specialiser::walk_blindly(Remembered& remembered) {
     }
 }
 
-Plan Specialiser::plan(const Launch& launch, Key& key) {
+Plan Specialiser::plan(const Launch& launch, const Key& key, unsigned unrecorded, double unrecorded_ns) {
     const CompileOptions& options = pipeline_.options();
     const bool specialises = options.specialise != Specialise::never && options.level != Level::none;
-    key.clear();
-    if (specialises) make_key(launch, key);
     const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find_if(plans_, [&](const auto& plan) { return plan->key == key; });
     if (found != plans_.end()) {
         std::rotate(plans_.begin(), found, found + 1);
+        plans_.front()->owed_ns[interior_role] += unrecorded_ns;
     } else {
+        owed_ns_ += unrecorded_ns;
         // Until a launch has been timed, a loop may be far longer than it was guessed to be. One group is the test.
         const Box whole = whole_box(launch);
         const double doubt = measured_ ? 1 : launch.groups == Extent{1, 1, 1} ? 0 : prepared_.uses(Op::loop) ? 16 : 1;
@@ -315,7 +324,7 @@ Plan Specialiser::plan(const Launch& launch, Key& key) {
         if (make_plan(better, launch, true)) remembered = std::move(better);
     }
     tune(remembered);
-    improve_borders(remembered, launch);
+    improve_borders(remembered, launch, 1 + unrecorded);
     return remembered.plan;
 }
 

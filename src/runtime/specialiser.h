@@ -14,8 +14,14 @@ class Specialiser {
 public:
     Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, std::string name);
 
+    // Runs the baseline, if the launch is sure to take no longer than looking for better code would.
+    bool run_if_tiny(const Launch& launch, const std::byte* arguments) const;
+
+    // A plan suits every launch with the same key.
     using Key = std::vector<uint32_t>;
-    Plan plan(const Launch& launch, Key& key);
+    void make_key(const Launch& launch, Key& key) const;
+    // The caller has run its last plan for this key `unrecorded` more times, for about `unrecorded_ns` in all.
+    Plan plan(const Launch& launch, const Key& key, unsigned unrecorded, double unrecorded_ns);
     // Tells it how long a plan took, summed over the threads.
     void record(const Key& key, const Plan& plan, double ns);
 
@@ -44,13 +50,12 @@ private:
 
     Box whole_box(const Launch& launch) const;
     bool buffers_are_disjoint(const Launch& launch) const;
-    void make_key(const Launch& launch, Key& key) const;
     Situation situation_of(const Launch& launch, Constants& constants) const;
     bool can_afford(double ns, double price_ns) const;
     Specialisation* find_specialisation(const Launch& launch, const Key& key, bool may_compile);
     bool make_plan(Remembered& made, const Launch& launch, bool may_compile);
     void compile_border(Remembered& remembered, const Launch& launch, unsigned axis, const Extent& slab);
-    void improve_borders(Remembered& remembered, const Launch& launch);
+    void improve_borders(Remembered& remembered, const Launch& launch, unsigned launches);
     void tune(Remembered& remembered);
     void walk_blindly(Remembered& remembered);
     static void use(Remembered& remembered, const Variant& interior);
@@ -68,6 +73,7 @@ private:
     };
     std::vector<SlotUse> slots_;
     bool has_raw_pointers_ = false;
+    uint32_t tiny_groups_ = 0;
 
     mutable std::mutex mutex_;
     std::vector<Known> known_;

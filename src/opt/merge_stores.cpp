@@ -16,9 +16,11 @@ public:
 
     bool find_stores() {
         bool found = false;
-        for (Value v = 1; v < in.size(); ++v) {
-            const bool merges =
-                is_construct(in[v].op) && in.last_break(v) != 0 && in.earlier_break(in.last_break(v)) != 0;
+        for (Value v = in.size() - 1, next_wait = in.size(); v > 0; --v) {
+            if (in[v].op == Op::barrier || in[v].op == Op::fence) next_wait = v;
+            // After a barrier, the others may read what a work-item stored as it left.
+            const bool merges = is_construct(in[v].op) && !in.contains(v, next_wait) && in.last_break(v) != 0 &&
+                                in.earlier_break(in.last_break(v)) != 0;
             while (merges && live[v] != 0 && sink_one(v)) found = true;
         }
         return found;

@@ -13,6 +13,8 @@ bool is_fixed_load(const Program& p, const Inst& inst) {
     if (inst.op != Op::load || inst.type != Type::i32 || inst.bytes != 4 || !p.is_constant(inst.args[0], 0))
         return false;
     const Memory& memory = p.memories[inst.memory];
+    // The range analysis takes a parameter's value for that of the constants at its offset, in any memory.
+    if (memory.space == Space::constants && uint64_t{inst.offset()} + 4 > memory.size) return false;
     return memory.invariant && memory.space != Space::table && (inst.flags & flag::volatile_) == 0;
 }
 

@@ -1,0 +1,1 @@
+heddle_test(passes heddle_test_support)

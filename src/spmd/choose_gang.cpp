@@ -149,7 +149,7 @@ private:
             ready[v - first_] = {start.path + latency, start.recurrence > 0 ? start.recurrence + latency : 0};
             // The CPU overlaps one iteration, or gang, with the next, as far as they are independent.
             const bool must_wait = inst.op == Op::repeat || inst.op == Op::if_;
-            stretch.latency = std::max({stretch.latency, 0.4 * start.path, must_wait ? start.recurrence : 0});
+            stretch.latency = std::max({stretch.latency, 0.7 * start.path, must_wait ? start.recurrence : 0});
             if (last_use[v - first_] != 0) count_live(v, 1);
             double live = 0;
             for (unsigned axes = 0; axes < 8; ++axes) live += (vectors[axes] + masks[axes]) * (1 + std::popcount(axes));

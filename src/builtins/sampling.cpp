@@ -1,6 +1,7 @@
 // After "Image Addressing and Filtering" in the OpenCL specification, and "Image Operations" in Vulkan's.
 #include "builtins/sampling.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "builtins/numeric.h"
@@ -173,7 +174,7 @@ private:
         return clamp(wanted, 0, Int(UInt(image_.size(2, level)) / faces) - 1) * Int(faces);
     }
 
-    Handle texel(TexelPlace at, Int level, bool linear) {
+    TexelWords fetch(TexelPlace at, Int level, bool linear) {
         Bool inside(b_, b_.boolean(true));
         if (axes() < 3) at[2] = face_;
         if (is_cube() && linear) at = cross_edge(at, image_.size(0, level));
@@ -187,7 +188,22 @@ private:
             const Value grey = image_.coder.constant(sampler_.border == Border::opaque_white).value;
             border = image_.coder.encode({grey, grey, grey, image_.coder.constant(true).value});
         }
-        return image_.coder.decode_unscaled(image_.fetch(at, level, inside, border), component_);
+        return image_.fetch(at, level, inside, border);
+    }
+
+    Handle texel(const TexelPlace& at, Int level, bool linear) {
+        return image_.coder.decode_unscaled(fetch(at, level, linear), component_);
+    }
+
+    // The same as filter, times 4 for each axis, where every weight is a known number of quarters.
+    UInt sum_pairs(TexelPlace at, std::span<const Float> weights, Int level) {
+        if (weights.empty()) return image_.coder.decode_pair(fetch(at, level, true), component_);
+        const size_t axis = weights.size() - 1;
+        const auto quarters = static_cast<uint64_t>(4 * float_value(Type::f32, b_[weights[axis].value].imm));
+        const UInt near = sum_pairs(at, weights.first(axis), level);
+        at[axis] = at[axis] + 1;
+        const UInt far = sum_pairs(at, weights.first(axis), level);
+        return quarters == 2 ? (near + far) * 2 : (near * (4 - quarters)) + (far * quarters);
     }
 
     // Mixes the texels from `at` on, along each axis that has a weight.
@@ -216,7 +232,13 @@ private:
             at[axis] = position.texel;
             if (linear) weights.push_back(position.weight);
         }
-        return filter(at, weights, level, linear);
+        const auto is_quarters = [&](Float weight) {
+            return b_.program().is_constant(weight.value) &&
+                   std::fmod(float_value(Type::f32, b_[weight.value].imm), 0.25) == 0;
+        };
+        if (!linear || !image_.coder.can_pair(component_) || !std::ranges::all_of(weights, is_quarters))
+            return filter(at, weights, level, linear);
+        return image_.coder.take_from_pair(sum_pairs(at, weights, level), component_) * std::pow(0.25, axes());
     }
 
     Handle over_levels(Float lod, bool linear) {

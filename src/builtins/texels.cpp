@@ -94,6 +94,21 @@ Handle TexelCoder::decode_unscaled(const TexelWords& words, unsigned component) 
     return fraction * power_of_two(Int(word >> shared_exponent_at) - 24);
 }
 
+bool TexelCoder::can_pair(unsigned component) const {
+    const auto [first, width] = field_of(component);
+    return format_.encoding == Encoding::unorm && format_.bytes <= 4 && width == 8 && first % 8 == 0;
+}
+
+UInt TexelCoder::decode_pair(const TexelWords& words, unsigned component) const {
+    const UInt word(*b_, words[0]);
+    return format_.bytes == 1 ? word : (word >> (field_of(component).first & 8)) & 0x00ff00ff;
+}
+
+Float TexelCoder::take_from_pair(UInt pair, unsigned component) const {
+    if (format_.bytes == 4) pair = field_of(component).first < 16 ? pair & 0xffff : pair >> 16;
+    return to_float(Int(pair), Type::f32);
+}
+
 Handle TexelCoder::scale(Handle unscaled, unsigned component) const {
     const unsigned width = field_of(component).width;
     const bool is_unorm = format_.encoding == Encoding::unorm ||

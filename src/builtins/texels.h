@@ -21,6 +21,12 @@ public:
     Handle decode_unscaled(const TexelWords& words, unsigned component);
     Handle scale(Handle unscaled, unsigned component) const;
 
+    // In place of the first step, for a unorm byte: with the one two bytes on, in the two halves of an i32. A filter
+    // with small whole weights can then add two components at once.
+    bool can_pair(unsigned component) const;
+    UInt decode_pair(const TexelWords& words, unsigned component) const;
+    Float take_from_pair(UInt pair, unsigned component) const;
+
     // Values out of range saturate. The colour is f32 or i32; only its bits count.
     TexelWords encode(const std::array<Value, 4>& colour) const;
 

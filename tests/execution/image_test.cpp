@@ -2,6 +2,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <fmt/format.h>
 #include <vulkan/vulkan_core.h>
 
 #include <algorithm>
@@ -208,6 +209,34 @@ TEST_P(Execution, CoordinatesMayComeFromIds) {
     for (size_t i = 0; i < 40; ++i) {
         EXPECT_EQ(results[4 * i], 30 + std::clamp(static_cast<double>(i) - 0.75, 0.0, 29.0));
         EXPECT_EQ(results[(4 * i) + 1], 30 + std::clamp(static_cast<double>(i) - 1, 0.0, 29.0));
+    }
+}
+
+// Coordinates that the compiler can see through take another path, which filters bytes as integers.
+TEST_P(Execution, KnownWeightsFilterAsOthersDo) {
+    std::string code = "%whole:f32 = stof %i\n%x = fadd %whole, 0.25\n%y = fsub %whole, 1.0\n";
+    for (const char component : {'0', '1', '2', '3'}) {
+        code += fmt::format(R"(%known{0}:f32 = image_sample.{0} @image sampler=0, %x, %y, 0.0, 0.0, 0.0, 0, 0, 0
+                               %other{0}:f32 = image_sample.{0} @image sampler=0, %u, %v, 0.0, 0.0, 0.0, 0, 0, 0
+                               %error{0} = fsub %known{0}, %other{0}
+                            )",
+                            component);
+    }
+    const Kernel kernel = compile(sampling("plane", code + R"(%red_green = fma %error0, 3.0, %error1
+        %blue_alpha = fma %error2, 5.0, %error3
+        %first = fma %red_green, 7.0, %blue_alpha
+        %second = fadd %known0, 0.0)"));
+    Floats points, texels(81);
+    for (float i = 0; points.size() < 48; ++i) points.insert(points.end(), {i + 0.25F, i - 1, 0, 0});
+    std::memcpy(texels.data(), scrambled(81).data(), sizeof(float) * 81);
+    const Sampler sampler{.magnify = Filter::linear,
+                          .minify = Filter::linear,
+                          .addressing = {Addressing::clamp_to_edge, Addressing::clamp_to_border},
+                          .border = Border::opaque_white};
+    for (const VkFormat format : {VK_FORMAT_R8_UNORM, VK_FORMAT_R8G8_UNORM, VK_FORMAT_B8G8R8A8_UNORM}) {
+        const Floats results = sample_at(kernel, layout_of(format, {9, 9, 1}).view, texels, sampler, points);
+        for (size_t i = 0; i < results.size(); i += 4) EXPECT_EQ(results[i], 0) << format << " at " << i / 4;
+        EXPECT_EQ(results[1], 1);
     }
 }
 

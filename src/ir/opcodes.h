@@ -232,7 +232,6 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, ou
     /* The address is base + index * scale + signed offset, with a scale of 1, 2, 4 or 8. Index and mask may be 0. */ \
     X(read,         3, machine, address,   0,             1, 0) /* (base, index, mask): lanes that are off read 0 */ \
     X(gather,       3, machine, address,   0,             20, 0) /* likewise, with a vector of signed indices */ \
-    X(prefetch,     2, machine, address,   effect,        1, 0) /* (base, index): never faults */ \
     X(write,        4, machine, address,   effect,        1, 0) /* (base, index, mask, value) */ \
     X(fetch_add,    4, machine, address,   effect,        20, 0) /* (base, index, 0, value) */ \
     X(compare_swap, 4, machine, address,   effect,        20, 0) /* (base, index, expected, value) */

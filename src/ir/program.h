@@ -86,8 +86,9 @@ enum : uint8_t {
     relaxed = 1,    // a float operation that may be fused, or approximated within Vulkan's bounds
     volatile_ = 2,  // an access that is never merged, moved or dropped
     in_bounds = 4,  // an access that is proved to be in bounds wherever its mask is set
-    movable = 8,    // a machine read that cannot fault, wherever it runs
+    movable = 8,    // a lowered access that cannot fault, wherever it runs and whatever its mask
     likely = 16,    // an `if` whose second arm hardly ever runs
+    owned = 32,     // an atomic on memory that no other thread touches
 };
 }
 

@@ -133,9 +133,10 @@ struct Kernel::State {
         Box groups{.begin = launch.first_group};
         for (unsigned axis = 0; axis < 3; ++axis) groups.end[axis] = groups.begin[axis] + launch.groups[axis];
         const double items = groups.volume() * group_size[0] * group_size[1] * group_size[2];
-        Tiles(groups, groups, {1, 1, 1}, items * interpreted_size * ns_per_instruction).run([&](const Box& tile) {
-            program.run(launch, tile);
-        });
+        Tiles(groups, groups, {1, 1, 1}, items * interpreted_size * ns_per_instruction)
+            .run([&](const Tiles::Next& next) {
+                for (Box tile; next(tile);) program.run(launch, tile);
+            });
     }
 
     const uint64_t number = next_number();

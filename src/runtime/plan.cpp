@@ -19,10 +19,20 @@ void run_tile(const Plan& plan, const std::byte* arguments, Box tile) {
     if (!tile.empty()) plan.interior->run(arguments, tile);
 }
 
+template <class Work>
+void with_own_copies(const Plan& plan, const std::byte* arguments, const Work& work) {
+    if (plan.accumulators.empty()) return work(arguments);
+    const OwnCopies copies(plan.accumulators, {arguments, plan.argument_bytes});
+    work(copies.arguments());
+    copies.merge();
+}
+
 }  // namespace
 
 void run_plan_here(const Plan& plan, const std::byte* arguments) {
-    plan.box == plan.whole ? plan.interior->run(arguments, plan.whole) : run_tile(plan, arguments, plan.whole);
+    with_own_copies(plan, arguments, [&](const std::byte* own) {
+        plan.box == plan.whole ? plan.interior->run(own, plan.whole) : run_tile(plan, own, plan.whole);
+    });
     if (!plan.tail.empty()) plan.unfolded->run(arguments, plan.tail);
 }
 
@@ -32,7 +42,11 @@ double run_plan(const Plan& plan, const std::byte* arguments) {
                       gang.spans_groups ? Extent{gang.length(0), gang.length(1), gang.length(2)} : Extent{1, 1, 1},
                       plan.expected_ns);
     const auto start = std::chrono::steady_clock::now();
-    const unsigned threads = tiles.run([&plan, arguments](const Box& tile) { run_tile(plan, arguments, tile); });
+    const unsigned threads = tiles.run([&plan, arguments](const Tiles::Next& next) {
+        with_own_copies(plan, arguments, [&](const std::byte* own) {
+            for (Box tile; next(tile);) run_tile(plan, own, tile);
+        });
+    });
     if (!plan.tail.empty()) plan.unfolded->run(arguments, plan.tail);
     return threads * std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
 }

@@ -1,5 +1,6 @@
 // Which routine runs which part of a launch.
 #pragma once
+#include "runtime/accumulators.h"
 #include "runtime/routine.h"
 
 namespace heddle {
@@ -14,6 +15,8 @@ struct Plan {
     // What is left over when `whole` is a line of work-items, folded into rows.
     const Routine* unfolded = nullptr;
     Box tail{};
+    std::span<const Accumulator> accumulators{};  // of which each thread needs its own copy
+    uint32_t argument_bytes = 0;
     double expected_ns = 0;  // summed over the threads
 };
 

@@ -7,7 +7,9 @@
 #include <tuple>
 #include <utility>
 
+#include "ir/slots.h"
 #include "opt/parameters.h"
+#include "spmd/frame.h"
 
 namespace heddle {
 namespace {
@@ -19,7 +21,8 @@ constexpr double tiny_ns = 40;
 constexpr double planning_share = 0.1;  // of the price of a compile
 
 // What a specialisation may rely on, other than parameters. A line is a launch along x alone, from the origin.
-enum Trait : uint32_t { disjoint = 1, line = 2 };
+// `copied` says that each thread has its own copy of the accumulators.
+enum Trait : uint32_t { disjoint = 1, line = 2, copied = 4 };
 
 // Adds the time that it lives to a total.
 class Stopwatch {
@@ -111,6 +114,7 @@ Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pi
             slots_.push_back({memory.slot, written[i], !memory.may_overlap()});
     }
     parameters_ = find_parameters(prepared_);
+    accumulators_ = find_accumulators(prepared_);
     if (!prepared_.uses(Op::loop) && pipeline.options().specialise != Specialise::always)
         tiny_groups_ =
             static_cast<uint32_t>(tiny_ns / baseline_ns_per_unit_ / (spans_groups ? prepared_.group_items() : 1));
@@ -161,7 +165,11 @@ void Specialiser::make_key(const Launch& launch, Key& key) const {
         spans_groups_ && whole_box(launch) == Box{.end = {launch.groups[0] * prepared_.group_size[0], 1, 1}};
     key.resize(1 + parameters_.size() + launch.groups.size() + launch.first_group.size() + slots_.size());
     uint32_t* next = key.data();
-    *next++ = (buffers_are_disjoint(launch) ? disjoint : 0U) | (is_line ? line : 0U);
+    const bool is_disjoint = buffers_are_disjoint(launch);
+    const bool is_copied =
+        is_disjoint && !accumulators_.empty() &&
+        are_worth_copying(accumulators_, launch, Box{.end = launch.groups}.volume() * prepared_.group_items());
+    *next++ = (is_disjoint ? disjoint : 0U) | (is_line ? line : 0U) | (is_copied ? copied : 0U);
     for (const Value load : parameters_) *next++ = read_parameter(prepared_, prepared_[load], launch);
     for (const uint32_t count : launch.groups) *next++ = count;
     for (const uint32_t first : launch.first_group) *next++ = first;
@@ -193,7 +201,8 @@ Specialisation* Specialiser::find_specialisation(const Launch& launch, const Key
             matches &= !known.fixed[i] || known.fixed[i] == fixed[i];
             if (known.fixed[i] != fixed[i]) agreed[i].reset();
         }
-        const bool is_as_good = (traits & ~known.traits & disjoint) == 0 || known_.size() == most_specialisations;
+        const bool is_as_good =
+            (traits & ~known.traits & (disjoint | copied)) == 0 || known_.size() == most_specialisations;
         if ((traits & line) != 0) matches &= known.specialisation->fold().suits(whole_box(launch).end[0]);
         if (matches && is_as_good) return known.specialisation.get();
     }
@@ -205,6 +214,7 @@ Specialisation* Specialiser::find_specialisation(const Launch& launch, const Key
         for (Memory& memory : p.memories) memory.disjoint = true;
         mark_invariant_memories(p);
     }
+    if ((traits & copied) != 0) own_accumulators(p, accumulators_);
     pipeline_.fix_parameters(p, parameters_, fixed);
     const Fold fold = (traits & line) != 0 ? pipeline_.fold_grid(p, whole_box(launch).end[0]) : Fold{};
     pipeline_.optimise(p);
@@ -225,6 +235,8 @@ bool Specialiser::make_plan(Remembered& made, const Launch& launch, bool may_com
     if (made.specialisation == nullptr) return false;
     Plan& plan = made.plan;
     plan.whole = whole_box(launch);
+    if ((made.key[0] & copied) != 0) plan.accumulators = accumulators_;
+    plan.argument_bytes = frame::slot_offset(frame::constant_bytes(prepared_), count_slots(prepared_));
     plan.expected_ns = plan.whole.volume() * baseline_ns_per_unit_;
     if (const Fold& fold = made.specialisation->fold(); fold.row != 0) {
         plan.tail = std::exchange(plan.whole, fold.box_for(plan.whole.end[0]));

@@ -67,6 +67,7 @@ private:
     const Routine baseline_;
     const double compile_ns_;  // roughly, for one variant
     std::vector<Value> parameters_;
+    std::vector<Accumulator> accumulators_;
     struct SlotUse {
         uint32_t slot;
         bool written, declared_disjoint;

@@ -1,6 +1,7 @@
 #include "runtime/tiles.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/settings.h"
 #include "runtime/workers.h"
@@ -31,20 +32,30 @@ uint32_t Tiles::cut(unsigned axis, uint32_t i) const {
     return inner_.begin[axis] + (static_cast<uint32_t>(steps * i / counts_[axis]) * step_[axis]);
 }
 
-unsigned Tiles::run(const std::function<void(const Box&)>& work) const {
-    const uint32_t count = counts_[0] * counts_[1] * counts_[2];
-    if (count == 1) {
-        work(whole_);
-        return 1;
+Box Tiles::tile(uint32_t number) const {
+    Box box;
+    for (unsigned axis = 0; axis < 3; number /= counts_[axis++]) {
+        box.begin[axis] = cut(axis, number % counts_[axis]);
+        box.end[axis] = cut(axis, (number % counts_[axis]) + 1);
     }
-    run_on_workers(count, [this, &work](uint32_t number) {
-        Box tile;
-        for (unsigned axis = 0; axis < 3; number /= counts_[axis++]) {
-            tile.begin[axis] = cut(axis, number % counts_[axis]);
-            tile.end[axis] = cut(axis, (number % counts_[axis]) + 1);
-        }
-        work(tile);
-    });
+    return box;
+}
+
+unsigned Tiles::run(const std::function<void(const Next&)>& work) const {
+    const uint32_t count = counts_[0] * counts_[1] * counts_[2];
+    const auto take_tiles = [this, &work](const NextJob& next_job) {
+        work([this, &next_job](Box& taken) {
+            uint32_t number = 0;
+            if (!next_job(number)) return false;
+            taken = tile(number);
+            return true;
+        });
+    };
+    if (count == 1) {
+        take_tiles([left = true](uint32_t&) mutable { return std::exchange(left, false); });
+    } else {
+        run_on_workers(count, take_tiles);
+    }
     return std::min(count, settings().threads);
 }
 

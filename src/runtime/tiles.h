@@ -11,11 +11,13 @@ public:
     // The cuts fall inside `inner`, at whole steps from its beginning. A short launch is one tile.
     Tiles(const Box& whole, const Box& inner, const Extent& step, double expected_ns);
 
-    // Gives the number of threads that shared the work.
-    unsigned run(const std::function<void(const Box&)>& work) const;
+    // Calls `work` once on each thread, to take tiles for as long as there are any. Gives the number of threads.
+    using Next = std::function<bool(Box& tile)>;
+    unsigned run(const std::function<void(const Next&)>& work) const;
 
 private:
     uint32_t cut(unsigned axis, uint32_t i) const;
+    Box tile(uint32_t number) const;
 
     Box whole_, inner_;
     Extent step_, counts_{1, 1, 1};

@@ -42,17 +42,20 @@ void start_workers() {
     if (settings().threads > 1) arena().enqueue([] {});
 }
 
-void run_on_workers(uint32_t count, const std::function<void(uint32_t)>& job) {
+void run_on_workers(uint32_t count, const std::function<void(const NextJob&)>& work) {
     const uint32_t threads = std::min(settings().threads, count);
     std::vector<Share> shares(threads);
     for (uint32_t i = 0; i < threads; ++i) shares[i].reset(count * i / threads, count * (i + 1) / threads);
-    const auto work = [&](uint32_t own) {
+    const auto run_share = [&](uint32_t own) {
         const DefaultFloatingPoint scope;
-        for (uint32_t i = 0, taken = 0; i < threads; ++i) {
-            while (shares[(own + i) % threads].take(i == 0, taken)) job(taken);
-        }
+        uint32_t emptied = 0;
+        const auto next = [&](uint32_t& job) {
+            while (emptied < threads && !shares[(own + emptied) % threads].take(emptied == 0, job)) ++emptied;
+            return emptied < threads;
+        };
+        work(std::cref(next));
     };
-    arena().execute([&] { tbb::parallel_for(0U, threads, work, tbb::static_partitioner()); });
+    arena().execute([&] { tbb::parallel_for(0U, threads, run_share, tbb::static_partitioner()); });
 }
 
 }  // namespace heddle

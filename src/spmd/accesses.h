@@ -122,6 +122,7 @@ private:
     Access unmasked(Access access);
     Part by_lane(const Access& access, const LaneBody& body);
     Part move_by_lane(Access access);
+    bool needs_lock(const Access& access) const;
     Value update(const Access& access, const Place& place, Value value, Value expected, bool locked);
     Value reduce(Op op, Type type, Part part);
     std::vector<Part> combine_atomics(std::span<const Access> accesses, bool result_is_used);

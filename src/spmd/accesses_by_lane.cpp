@@ -99,7 +99,11 @@ Part AccessBuilder::move_by_lane(Access access) {
     });
 }
 
-// One atomic operation. It needs no lock on memory that a single thread owns.
+bool AccessBuilder::needs_lock(const Access& access) const {
+    return space(access) != Space::shared && (access.inst.flags & flag::owned) == 0;
+}
+
+// One atomic operation.
 Value AccessBuilder::update(const Access& access, const Place& place, Value value, Value expected, bool locked) {
     const Op op = access.inst.op;
     const unsigned bytes = access.inst.bytes;
@@ -163,7 +167,7 @@ std::vector<Part> AccessBuilder::combine_atomics(std::span<const Access> accesse
     const Value total =
         result_is_used ? machine_access(Op::read, type, leader.inst.bytes, running, 0, 0) : reduce(op, type, combined);
     const Place place = place_of(leader.inst, leader.index.value, leader.index.offset);
-    const Value found = update(leader, place, total, 0, space(leader) != Space::shared), nothing = b.constant(type, 0);
+    const Value found = update(leader, place, total, 0, needs_lock(leader)), nothing = b.constant(type, 0);
     b.begin_else({&found, 1});
     const Values old = b.end({&nothing, 1});
     const Part before = parts_.of(old.empty() ? nothing : old[0]);
@@ -178,7 +182,7 @@ std::vector<Part> AccessBuilder::combine_atomics(std::span<const Access> accesse
 Part AccessBuilder::scalar_atomic(const Access& access) {
     const Place place = safe_place(access, offsetof(frame::Scratch, discarded));
     const Value value = parts_.scalar(access.value, access.type);
-    return parts_.of(update(access, place, value, parts_.scalar(access.expected, access.type), true));
+    return parts_.of(update(access, place, value, parts_.scalar(access.expected, access.type), needs_lock(access)));
 }
 
 std::vector<Part> AccessBuilder::atomic(std::span<const Access> accesses, bool result_is_used) {
@@ -192,7 +196,7 @@ std::vector<Part> AccessBuilder::atomic(std::span<const Access> accesses, bool r
     for (Access access : accesses) {
         if (!result_is_used) access.inst.type = Type::none;
         results.push_back(by_lane(unmasked(access), [&](const Place& place, Value value, Value expected) {
-            return update(access, place, value, expected, space(access) != Space::shared);
+            return update(access, place, value, expected, needs_lock(access));
         }));
     }
     return results;

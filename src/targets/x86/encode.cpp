@@ -361,7 +361,7 @@ private:
         case M::add_to:
             if (has(slot::first)) return add(ptr[place()], first);
             return add((i_->bytes == 8 ? qword : dword)[place()], i_->immediate);
-        case M::prefetch: return prefetcht0(ptr[place()]);
+
         case M::store: return mov(ptr[place()], first.changeBit(8 * i_->bytes));
         default: {
             const Reg32e accumulator(Operand::RAX, bits());

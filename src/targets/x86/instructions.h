@@ -113,7 +113,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(set, special, 2, full, full) \
     X(cmov, special, 2, full, full)             /* second if it holds, else first */ \
     X(load, special, 5, full, full)             X(store, special, 1, full, full) \
-    X(add_to, special, 1, full, full)           X(prefetch, special, 1, full, full) \
+    X(add_to, special, 1, full, full) \
     X(xadd, special, 20, full, full)            X(cmpxchg, special, 20, full, full) \
     X(call, special, 20, full, full)            /* the function in first, with second as its argument */ \
     X(vload, special, 7, full, full)            X(vstore, special, 1, full, full) \

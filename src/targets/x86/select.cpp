@@ -154,12 +154,6 @@ Reg Selector::select(Value v) {
     case Op::read:
     case Op::gather: return select_read(v);
     case Op::write: select_write(v); return 0;
-    case Op::prefetch: {
-        Instruction instruction = make(M::prefetch);
-        set_address(instruction, v);
-        emit(instruction);
-        return 0;
-    }
     case Op::fetch_add:
     case Op::compare_swap: {
         Instruction instruction =

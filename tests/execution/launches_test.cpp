@@ -157,9 +157,12 @@ TEST(Launches, KeepTheirResultsWhileTheCodeIsReplaced) {
     const unsigned launches = target == TargetKind::interpreter ? 1 : 400;
     const Kernel kernel(parse(window_sum), {.target = target, .validate = true});
     const std::vector<uint8_t> baseline = kernel.code();
-    EXPECT_TRUE(launch_repeatedly(kernel, {500, 6251, 100016}, launches));
+    // The first times the baseline. The third does not pay for a compile at once, so it starts on the second's code.
+    const Picture pictures[] = {{100, 25, 0}, {100, 500, 0}, {100, 500, 8000}, {500, 6251, 100016}};
+    for (const Picture& picture : pictures)
+        EXPECT_TRUE(launch_repeatedly(kernel, picture, &picture == pictures ? 3 : launches));
     EXPECT_EQ(kernel.code() == baseline, target == TargetKind::interpreter);
-    // These share a specialisation with the first, or its grid, but not its facts.
+    // These share a specialisation with the last, or its grid, but not its facts.
     const Picture others[] = {{500, 6251, 70001}, {500, 6251, 0}, {500, 3125, 100016}, {499, 6251, 100016}};
     std::vector<std::jthread> threads;
     for (const Picture& picture : others)

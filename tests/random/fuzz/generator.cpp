@@ -40,12 +40,13 @@ void Generator::choose_features() {
         if (dice_.percent(rare_chance)) types_.push_back(type);
     }
     const Statement all[] = {
-        {&Generator::define, 6},          {&Generator::read_in_range, 3},  {&Generator::update_cell, 6},
-        {&Generator::read_neighbours, 4}, {&Generator::assign, 4},         {&Generator::branch, 6},
-        {&Generator::block, 2},           {&Generator::loop, 5},           {&Generator::early_exit, 5},
-        {&Generator::sweep_cells, 2},     {&Generator::update_private, 4}, {&Generator::contend, 2},
-        {&Generator::broadcast, 1},       {&Generator::exchange, 4},       {&Generator::reduce_tree, 1},
-        {&Generator::synchronise, 1},     {&Generator::crowd, 1},          {&Generator::maybe_undefined, 1},
+        {&Generator::define, 6},          {&Generator::read_in_range, 3},   {&Generator::read_transposed, 3},
+        {&Generator::update_cell, 6},     {&Generator::read_neighbours, 4}, {&Generator::assign, 4},
+        {&Generator::branch, 6},          {&Generator::block, 2},           {&Generator::loop, 5},
+        {&Generator::early_exit, 5},      {&Generator::sweep_cells, 2},     {&Generator::update_private, 4},
+        {&Generator::contend, 2},         {&Generator::broadcast, 1},       {&Generator::exchange, 4},
+        {&Generator::reduce_tree, 1},     {&Generator::synchronise, 1},     {&Generator::crowd, 1},
+        {&Generator::maybe_undefined, 1},
     };
     const uint32_t chance = dice_.one_of({30, 60, 90});
     for (const Statement& statement : all) {

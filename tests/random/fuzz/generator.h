@@ -120,6 +120,7 @@ private:
     Value spelled_out(Kind kind, unsigned depth);
     Value range_test(Value at);
     void read_in_range();
+    void read_transposed();
     Count window_count();
     Count strided_count();
     Body common_ending();

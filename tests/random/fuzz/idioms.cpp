@@ -94,6 +94,16 @@ void Generator::read_in_range() {
     remember(results[0], false);
 }
 
+// Each row of a gang reads the word after that of the row before.
+void Generator::read_transposed() {
+    if (plan_.dimensions == 1) return read_neighbours();
+    const bool is_local = !plan_.is_blind && dice_.percent(50);
+    const Value column = b_.op(Op::mul, is_local ? b_.id(Op::local_id) : x_, size());
+    const Value at = b_.op(Op::add, column, is_local ? b_.id(Op::local_id, 1) : row_);
+    for (uint32_t tap = dice_.one_of({1, 1, 2}); tap-- > 0;)
+        remember(b_.load(dice_.one_of({Type::i32, Type::f32}), {inputs_[0], b_.op_imm(Op::add, at, tap), 4}), false);
+}
+
 // The taps around a coordinate, cut short at the edges.
 Generator::Count Generator::window_count() {
     const Value centre = id(false), side = size();

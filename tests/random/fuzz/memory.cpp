@@ -47,7 +47,7 @@ Generator::Cells Generator::shape_cells() {
 // No two work-items get the same index, and none is so large that scaling it could wrap into a buffer.
 void Generator::map_cells(Cells& cells) {
     const auto in_rows = [&](Value length) { return b_.op(Op::add, b_.op(Op::mul, row_, length), x_); };
-    switch (dice_.below(14)) {
+    switch (plan_.dimensions > 1 && dice_.percent(25) ? 10 : dice_.below(13)) {
     case 0: cells.index = b_.op_imm(Op::add, flat_, dice_.below(19) - 9ULL); break;
     case 1: cells.index = b_.op(Op::sub, b_.op_imm(Op::sub, argument(offsetof(Arguments, count)), 1), flat_); break;
     case 2: cells.index = b_.op(Op::xor_, flat_, size()); break;
@@ -74,11 +74,15 @@ void Generator::map_cells(Cells& cells) {
         cells.index = group_;
         cells.guard = b_.op_imm(Op::eq, local_, dice_.percent(70) ? 0 : dice_.below(b_.program().group_items()));
         break;
-    case 10:
-    case 11: {
-        const Value height = dice_.percent(70) ? argument(offsetof(Arguments, height)) : b_.i32(dice_.between(2, 16));
+    case 10: {
+        Value height = dice_.percent(70) ? argument(offsetof(Arguments, height)) : b_.i32(dice_.between(2, 32));
+        if (dice_.percent(30)) {
+            cells.guard = b_.op(Op::ult, row_, height);
+        } else {
+            height = b_.op(Op::umax, height, rows_);
+        }
         cells.index = b_.op(Op::add, b_.op(Op::mul, x_, height), row_);
-        cells.guard = b_.op(Op::ult, row_, height);
+        if (dice_.percent(70)) cells.stride = byte_width(cells.element);
         break;
     }
     default:
@@ -105,8 +109,8 @@ void Generator::declare_outputs() {
     cells_.push_back(first);
     for (uint32_t left = dice_.below(3); left > 0; --left) {
         Cells cells = shape_cells();
-        cells.memory = cells.alias = add_buffer({cells.stride});
         map_cells(cells);
+        cells.memory = cells.alias = add_buffer({cells.stride});
         cells_.push_back(cells);
     }
 }

@@ -320,9 +320,11 @@ private:
     // A value that a loop repeats with can have the home of its phi, if the phi is dead by the time it is defined.
     bool share_home(Reg argument, Reg phi, uint32_t jump) {
         const ValueState& value = values_[argument];
+        // An instruction writes its result after it reads, but a phi comes before the instruction at its position.
+        const uint32_t born = lifetimes_.definition(argument);
+        const bool is_result = f_.code[born].regs[slot::result] == argument;
         const bool shares = value.spilled && value.born_at != home && lifetimes_.last_use(argument) == jump &&
-                            lifetimes_.definition(argument) > lifetimes_.definition(phi) &&
-                            lifetimes_.definition(argument) >= lifetimes_.last_use(phi);
+                            born > lifetimes_.definition(phi) && born + (is_result ? 1 : 0) > lifetimes_.last_use(phi);
         return shares && slots_.share(argument, phi);
     }
 

@@ -93,8 +93,9 @@ struct Function {
     bool is_branch(const Block& block) const { return code[block.last].op >= first_target_op; }
 };
 
-// Reorders each block to hide latency, as far as the registers allow.
-void schedule(Function& f, const Registers& registers);
+// Reorders each block to hide latency, as far as the registers allow. Says whether some block is tangled: it would
+// spill much less if it took its independent chains a few at a time, though it might then wait more.
+bool schedule(Function& f, const Registers& registers, bool may_untangle);
 
 // Gives every operand a location, adding moves, spills and fills. It cannot fail.
 void allocate(Function& f, const Registers& registers);

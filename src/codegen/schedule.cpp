@@ -1,133 +1,178 @@
-// List scheduling by critical path, in windows of 64 instructions, which keeps it linear and its sets in one word.
-// The CPU reorders too, so a new order is not worth a spill: near the register limit the old order stands.
+// List scheduling. The CPU reorders too, so a new order is not worth a spill: instructions move up from a base order
+// only to fill stalls, and only while registers are to spare. The base is the source's order, unless that needs far
+// more registers than finishing one result at a time does, as when many independent chains are written side by side.
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
-#include "codegen/machine.h"
+#include "codegen/dependences.h"
 
 namespace heddle::codegen {
 namespace {
 
-constexpr uint32_t window = 64;
+constexpr uint32_t window = 64;  // how far an instruction moves up from the source's order
+constexpr size_t most_considered = 16;
 constexpr uint32_t issue_width = 4;
+constexpr auto vectors = static_cast<unsigned>(File::vector);
 
 class Scheduler {
 public:
-    Scheduler(Function& f, const Registers& registers)
-        : f_(f), uses_left_(f.virtuals.size()), defined_at_(f.virtuals.size(), ~0U) {
-        for (unsigned file = 0; file < file_count; ++file)
-            limits_[file] = std::popcount(registers.allocatable[file]) / 2;
-        for (const Instruction& instruction : f.code) {
-            for (unsigned s = slot::first; s < slot::count; ++s) ++uses_left_[instruction.regs[s]];
-        }
+    Scheduler(Function& f, const Registers& registers, bool may_untangle)
+        : f_(f),
+          may_untangle_(may_untangle),
+          dependences_(f),
+          uses_(f.virtuals.size()),
+          uses_left_(f.virtuals.size()),
+          held_(f.virtuals.size()) {
+        for (unsigned file = 0; file < file_count; ++file) counts_[file] = std::popcount(registers.allocatable[file]);
+        for (const Instruction& instruction : f.code) for_each_source(instruction, [&](Reg reg) { ++uses_[reg]; });
         for (const Block& block : f.blocks) {
-            for (const Reg argument : block.arguments) ++uses_left_[argument];
+            for (const Reg argument : block.arguments) ++uses_[argument];
         }
     }
 
-    void run() {
+    bool run() {
+        bool tangled = false;
         for (const Block& block : f_.blocks) {
-            live_ = {};
-            block_first_ = block.first;
-            for (const Reg phi : block.phis) {
-                defined_at_[phi] = block.first;
-                ++live_[f_.file_of(phi)];
-            }
-            for (uint32_t first = block.first; first < block.last; first += window)
-                reorder(first, std::min(window, block.last - first));
+            if (block.last - block.first < 4 || block.rare) continue;
+            code_.assign(f_.code.begin() + block.first, f_.code.begin() + block.last);
+            dependences_.connect(block);
+            order_.resize(code_.size());
+            std::iota(order_.begin(), order_.end(), 0);
+            std::vector<uint32_t> untangled = untangle();
+            tangled |= !untangled.empty();
+            crowded_ = may_untangle_ && !untangled.empty();
+            if (crowded_) order_ = std::move(untangled);
+            reorder(block);
         }
+        return tangled;
     }
 
 private:
     struct Node {
-        uint64_t waits_for = 0, uses = 0;
-        uint32_t height = 0, ready = 0;
+        uint32_t rank = 0, waits_for = 0, ready = 0;
     };
 
-    void connect(uint32_t first, uint32_t count) {
-        uint64_t reads = 0, writes = 0;
-        for (uint32_t i = 0; i < count; ++i) {
-            const Instruction& instruction = f_.code[first + i];
-            Node& node = nodes_[i] = {};
-            for (unsigned s = slot::first; s < slot::count; ++s) {
-                const uint32_t producer = defined_at_[instruction.regs[s]] - first;
-                if (instruction.regs[s] != 0 && producer < i) node.uses |= uint64_t{1} << producer;
-            }
-            node.waits_for = node.uses | (instruction.touches == Touches::writes  ? reads | writes
-                                          : instruction.touches == Touches::reads ? writes
-                                                                                  : 0);
-            if (instruction.touches != Touches::nothing)
-                (instruction.touches == Touches::reads ? reads : writes) |= uint64_t{1} << i;
-            defined_at_[instruction.regs[slot::result]] = first + i;
-        }
-        for (uint32_t i = count; i-- > 0;) {
-            nodes_[i].height += f_.code[first + i].latency;
-            for (uint64_t set = nodes_[i].uses; set != 0; set &= set - 1) {
-                uint32_t& height = nodes_[std::countr_zero(set)].height;
-                height = std::max(height, nodes_[i].height);
-            }
+    template <class Visit>
+    void for_each_source(const Instruction& instruction, const Visit& visit) const {
+        for (unsigned s = slot::first; s < slot::count; ++s) {
+            if (instruction.regs[s] != 0 && !f_.is_constant(instruction.regs[s])) visit(instruction.regs[s]);
         }
     }
 
-    bool is_local(Reg reg) const { return defined_at_[reg] != ~0U && defined_at_[reg] >= block_first_; }
+    void hold(Reg reg, bool held) {
+        live_[f_.file_of(reg)] += (held ? 1 : 0) - held_[reg];
+        held_[reg] = held ? 1 : 0;
+    }
+
+    // In a crowded block, a value needs a register only between its first and last mention there. In any other, what
+    // the block defines keeps its register to the end, and the rest are allowed for by a lower limit.
+    void start_counting() {
+        live_ = {};
+        const auto forget = [&](Reg reg) { held_[reg] = 0, uses_left_[reg] = crowded_ ? 0 : uses_[reg]; };
+        for (const Instruction& instruction : code_) {
+            for_each_source(instruction, forget);
+            forget(instruction.regs[slot::result]);
+        }
+        for (const Instruction& instruction : code_) {
+            if (crowded_) for_each_source(instruction, [&](Reg reg) { ++uses_left_[reg]; });
+        }
+    }
 
     void issue(const Instruction& instruction) {
-        for (unsigned s = slot::first; s < slot::count; ++s) {
-            const Reg reg = instruction.regs[s];
-            if (reg != 0 && --uses_left_[reg] == 0 && is_local(reg)) --live_[f_.file_of(reg)];
+        for_each_source(instruction,
+                        [&](Reg reg) { hold(reg, --uses_left_[reg] != 0 && (crowded_ || held_[reg] != 0)); });
+        if (const Reg result = instruction.regs[slot::result]) hold(result, uses_left_[result] != 0);
+    }
+
+    // Roughly, the spills and fills that an order needs.
+    uint32_t count_excess(const std::vector<uint32_t>& order) {
+        crowded_ = true;
+        start_counting();
+        uint32_t excess = 0;
+        for (const uint32_t i : order) {
+            issue(code_[i]);
+            const int over = live_[vectors] - counts_[vectors];
+            if (over > 0) excess += 100 * over / live_[vectors];
         }
-        if (instruction.regs[slot::result] != 0) ++live_[f_.file_of(instruction.regs[slot::result])];
+        return excess / 100;
+    }
+
+    // The depth-first order, if it saves many spills; else nothing.
+    std::vector<uint32_t> untangle() {
+        if (std::ssize(code_) < 2 * counts_[vectors]) return {};
+        const uint32_t excess = count_excess(order_);
+        if (16 * excess < code_.size()) return {};
+        std::vector<uint32_t> other = dependences_.depth_first();
+        if (2 * count_excess(other) > excess) other.clear();
+        return other;
     }
 
     bool has_room_for(const Instruction& instruction) const {
         const Reg result = instruction.regs[slot::result];
-        if (result == 0 || live_[f_.file_of(result)] < limits_[f_.file_of(result)]) return true;
-        return std::any_of(instruction.regs.begin() + slot::first, instruction.regs.end(), [&](Reg reg) {
-            return reg != 0 && uses_left_[reg] == 1 && is_local(reg) && f_.file_of(reg) == f_.file_of(result);
+        if (result == 0) return true;
+        const unsigned file = f_.file_of(result);
+        int rise = 1;
+        for_each_source(instruction, [&](Reg reg) {
+            if (f_.file_of(reg) == file)
+                rise += (uses_left_[reg] > 1 && crowded_ ? 1 : 0) - (crowded_ || uses_left_[reg] == 1 ? held_[reg] : 0);
         });
+        return rise <= 0 || live_[file] + rise <= (crowded_ ? 3 * counts_[file] / 4 : counts_[file] / 2);
     }
 
-    // The oldest instruction, unless it would stall and a later one, with registers to spare, would not.
-    uint32_t pick(uint32_t first, uint64_t waiting, uint32_t cycle) const {
-        const auto oldest = static_cast<uint32_t>(std::countr_zero(waiting));
-        uint32_t best = oldest;
-        for (uint64_t set = waiting & (waiting - 1); set != 0 && nodes_[oldest].ready > cycle; set &= set - 1) {
-            const auto i = static_cast<uint32_t>(std::countr_zero(set));
-            if ((nodes_[i].waits_for & waiting) != 0 || nodes_[i].ready > cycle) continue;
-            if (!has_room_for(f_.code[first + i])) continue;
-            if (best == oldest || nodes_[i].height > nodes_[best].height) best = i;
+    // The first in the base order, unless it would stall and a later one would not.
+    size_t pick(uint32_t cycle) const {
+        for (size_t n = 0; n < std::min(free_.size(), most_considered); ++n) {
+            const uint32_t rank = free_[free_.size() - 1 - n], i = order_[rank];
+            if (!crowded_ && rank > free_.back() + window) break;
+            if (nodes_[i].ready <= cycle && (n == 0 || has_room_for(code_[i]))) return free_.size() - 1 - n;
         }
-        return best;
+        return free_.size() - 1;
     }
 
-    void reorder(uint32_t first, uint32_t count) {
-        connect(first, count);
-        order_.clear();
-        uint32_t slots = 0;
-        for (uint64_t waiting = count == window ? ~uint64_t{0} : (uint64_t{1} << count) - 1; waiting != 0;) {
-            const uint32_t i = pick(first, waiting, slots / issue_width);
+    void reorder(const Block& block) {
+        start_counting();
+        if (!crowded_) {
+            for (const Reg phi : block.phis) held_[phi] = 0, hold(phi, true);
+        }
+        nodes_.resize(code_.size());
+        for (auto rank = static_cast<uint32_t>(code_.size()); rank-- > 0;) {
+            const uint32_t i = order_[rank];
+            nodes_[i] = {.rank = rank, .waits_for = static_cast<uint32_t>(dependences_.before(i).size())};
+            if (nodes_[i].waits_for == 0) free_.push_back(rank);
+        }
+        for (uint32_t position = block.first, slots = 0; !free_.empty(); ++position) {
+            const auto chosen = free_.begin() + static_cast<std::ptrdiff_t>(pick(slots / issue_width));
+            const uint32_t i = order_[*chosen];
+            free_.erase(chosen);
             slots = std::max(slots, nodes_[i].ready * issue_width) + 1;
-            waiting &= ~(uint64_t{1} << i);
-            issue(order_.emplace_back(f_.code[first + i]));
-            for (uint64_t set = waiting; set != 0; set &= set - 1) {
-                Node& user = nodes_[std::countr_zero(set)];
-                if ((user.uses >> i & 1) != 0)
-                    user.ready = std::max(user.ready, (slots / issue_width) + order_.back().latency);
+            issue(f_.code[position] = code_[i]);
+            for (const uint32_t user : dependences_.after(i)) {
+                Node& node = nodes_[user];
+                node.ready = std::max(node.ready, (slots / issue_width) + code_[i].latency);
+                if (--node.waits_for == 0)
+                    free_.insert(std::ranges::upper_bound(free_, node.rank, std::greater()), node.rank);
             }
         }
-        std::ranges::copy(order_, f_.code.begin() + first);
     }
 
     Function& f_;
-    std::vector<uint32_t> uses_left_, defined_at_;
-    std::array<int, file_count> limits_{}, live_{};  // of the values that the block defines
-    uint32_t block_first_ = 0;
-    std::array<Node, window> nodes_{};
-    std::vector<Instruction> order_;
+    const bool may_untangle_;
+    Dependences dependences_;
+    std::vector<uint32_t> uses_, uses_left_;
+    std::vector<uint8_t> held_;
+    std::array<int, file_count> counts_{}, live_{};
+    bool crowded_ = false;
+    std::vector<Instruction> code_;
+    std::vector<uint32_t> order_;
+    std::vector<Node> nodes_;
+    std::vector<uint32_t> free_;  // the ranks of what waits for nothing, the first last
 };
 
 }  // namespace
 
-void schedule(Function& f, const Registers& registers) { Scheduler(f, registers).run(); }
+bool schedule(Function& f, const Registers& registers, bool may_untangle) {
+    return Scheduler(f, registers, may_untangle).run();
+}
 
 }  // namespace heddle::codegen

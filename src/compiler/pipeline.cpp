@@ -114,7 +114,9 @@ void Pipeline::apply_facts(Program& p, const Facts& facts) const {
 void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code) const {
     codegen::Function f;
     phases_.run("select", widened, [&] { f = target_->select(widened); });
-    if (thorough) phases_.run("schedule", widened, [&] { codegen::schedule(f, target_->registers); });
+    if (thorough)
+        phases_.run("schedule", widened,
+                    [&] { code.traits.is_tangled = codegen::schedule(f, target_->registers, code.gang.untangles); });
     phases_.run("allocate", widened, [&] { codegen::allocate(f, target_->registers); });
     if (options_.validate) codegen::check_allocation(f, target_->registers);
     count_registers(f, target_->registers, code.stats);

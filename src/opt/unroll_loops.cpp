@@ -79,30 +79,30 @@ struct Contents {
     bool gains_more = false;  // unrolling may split a private array, or make masks constant between barriers
 };
 
-// The values that unrolling could make constants.
-std::vector<bool> find_counted(const Program& p) {
-    std::vector<bool> counted(p.size());
+// For each value that unrolling could make a constant, the outermost loop that would have to be unrolled; else 0.
+std::vector<Value> find_counted(const Program& p) {
+    std::vector<Value> loops(p.size());
     for (Value v = 1; v < p.size(); ++v) {
-        const auto is_counted = [&](Value operand) { return counted[operand]; };
-        if (p[v].op == Op::phi && p.contains(p[v].construct(), v)) {
-            counted[v] = is_counted(p.operands(p[v].construct())[p[v].position()]) && find_induction(p, v).step != 0;
-        } else if (p[v].op == Op::load && p.memories[p[v].memory].space == Space::table) {
-            counted[v] = is_counted(p[v].args[0]);
-        } else {
-            counted[v] =
-                p.is_constant(v) || (has(p[v].op, property::folds) && std::ranges::all_of(p.operands(v), is_counted));
+        const Inst& inst = p[v];
+        if (inst.op == Op::phi && p.contains(inst.construct(), v) && find_induction(p, v).step != 0) {
+            loops[v] = std::min(inst.construct(), loops[p.operands(inst.construct())[inst.position()]]);
+        } else if (inst.op == Op::load && p.memories[inst.memory].space == Space::table) {
+            loops[v] = loops[inst.args[0]];
+        } else if (p.is_constant(v) || has(inst.op, property::folds)) {
+            loops[v] = p.size();
+            for (const Value operand : p.operands(v)) loops[v] = std::min(loops[v], loops[operand]);
         }
     }
-    return counted;
+    return loops;
 }
 
-Contents inspect(const Program& p, Value loop, const std::vector<bool>& counted) {
+Contents inspect(const Program& p, Value loop, const std::vector<Value>& counted) {
     constexpr uint32_t largest_split = 256;  // bytes
     Contents contents;
     for (Value v = loop + 1; v < p[loop].end(); ++v) {
         const Inst& inst = p[v];
         const bool indexes_private = is_access(inst.op) && p.memories[inst.memory].space == Space::private_ &&
-                                     !p.is_constant(inst.args[0]) && counted[inst.args[0]] &&
+                                     counted[inst.args[0]] != 0 && counted[inst.args[0]] <= loop &&
                                      p.memories[inst.memory].size <= largest_split;
         contents.size += info(inst.op).cost == 0                    ? 0
                          : is_atomic(inst.op)                       ? 16
@@ -117,7 +117,7 @@ Contents inspect(const Program& p, Value loop, const std::vector<bool>& counted)
 // Trip counts of the loops to unroll, by loop; empty if there are none. Inner loops go first.
 std::vector<uint8_t> choose_loops(const Program& p, uint32_t budget) {
     Simulator simulator(p);
-    const std::vector<bool> counted = find_counted(p);
+    const std::vector<Value> counted = find_counted(p);
     std::vector<uint8_t> trips;
     int64_t room = (16 * int64_t{budget}) - p.size();
     for (Value v = p.size() - 1, last_chosen = p.size(); v > 0 && room > 0; --v) {

@@ -14,7 +14,11 @@ namespace {
 constexpr size_t largest_copies = 1 << 20;  // bytes
 constexpr double items_per_word = 4;
 
-uint64_t neutral(const Accumulator& accumulator) { return identity(accumulator.op, accumulator.type).value_or(0); }
+uint64_t neutral(const Accumulator& accumulator) {
+    // Only a negative zero leaves every float as it is.
+    return accumulator.op == Op::fadd ? sign_bit(accumulator.type)
+                                      : identity(accumulator.op, accumulator.type).value_or(0);
+}
 
 template <class Word>
 void fill(std::span<std::byte> bytes, Word word) {

@@ -78,9 +78,10 @@ uint32_t read_parameter(const Program& p, const Inst& load, const Launch& launch
 
 std::string describe(const Gang& gang) {
     if (gang.scalar) return "one work-item";
-    if (gang.per_region) return gang.guesses ? "a width for each region, guessing" : "a width for each region";
-    return fmt::format("{} registers of {} lanes{}", fmt::join(gang.registers, "x"), fmt::join(gang.lanes, "x"),
-                       gang.guesses ? ", guessing" : "");
+    const std::string shape = gang.per_region ? "a width for each region"
+                                              : fmt::format("{} registers of {} lanes", fmt::join(gang.registers, "x"),
+                                                            fmt::join(gang.lanes, "x"));
+    return shape + (gang.guesses ? ", guessing" : "") + (gang.untangles ? ", untangled" : "");
 }
 
 // Both slabs along an axis, side by side.

@@ -52,7 +52,7 @@ Tuner::Verdict Tuner::record_trial(double ns) {
     if (trial_.total < sample_ns || (trial_.launches < 2 && ratio < hopeless)) return Verdict::undecided;
     in_trial_ = false;
     trials_ns_ += trial_.total;
-    tried_.back().is_hopeless = ratio > 2 * hopeless - 1;
+    tried_.back().is_hopeless = ratio > (trial_.launches < 2 ? 2.5 : 1.4);
     const bool faster = ratio < worthwhile;
     earlier_best_ = faster ? trial_.least : best_.least;
     best_ = faster ? trial_ : Sample{};

@@ -182,7 +182,8 @@ std::vector<Part> AccessBuilder::combine_atomics(std::span<const Access> accesse
 Part AccessBuilder::scalar_atomic(const Access& access) {
     const Place place = safe_place(access, offsetof(frame::Scratch, discarded));
     const Value value = parts_.scalar(access.value, access.type);
-    return parts_.of(update(access, place, value, parts_.scalar(access.expected, access.type), needs_lock(access)));
+    const Value old = update(access, place, value, parts_.scalar(access.expected, access.type), needs_lock(access));
+    return parts_.select(access.type, checked_mask(access), parts_.of(old), parts_.of(b.constant(access.type, 0)));
 }
 
 std::vector<Part> AccessBuilder::atomic(std::span<const Access> accesses, bool result_is_used) {

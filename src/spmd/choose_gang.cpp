@@ -254,6 +254,7 @@ Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& re
         if (request.registers == 0)
             gang.registers[0] = gang.per_region ? most_registers : choose_in_group(p, 1, p.size(), machine, filled);
         gang.registers[0] = std::max(gang.registers[0], subgroup_registers(p, machine));
+        gang.untangles = gang.per_region || gang.register_count() == 1;
         return gang;
     }
     if (!request.thorough) return gang;
@@ -276,6 +277,7 @@ Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& re
                                ? request.registers
                                : choose_count(model, [&](unsigned n) { return best_shape(n).first; });
     gang.registers = best_shape(count).second;
+    gang.untangles = count == 1;
     return gang;
 }
 

@@ -25,6 +25,7 @@ struct Gang {
     bool thorough = false;      // worth larger, faster code
     bool scalar = false;   // one work-item, so nothing varies. Unless it spans groups, it is a function and runs once.
     bool guesses = false;  // it tests whether indices that could be anything are equal or close
+    bool untangles = false;   // the scheduler may take independent chains a few at a time
     bool per_region = false;  // each stretch between barriers takes as many of the registers as suit it
     unsigned axes = 7;        // a bit for each axis along which its work-items' ids may differ
 
@@ -38,6 +39,7 @@ struct Gang {
 struct CodeTraits {
     unsigned widest_registers = 1;
     bool could_guess = false;  // Gang::guesses makes a difference
+    bool is_tangled = false;   // and Gang::untangles
     uint32_t instructions = 0;
 };
 

@@ -45,13 +45,18 @@ std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const G
     std::vector<Gang> gangs;
     if (gang.scalar) return gangs;
     if (traits.could_guess) gangs.emplace_back(gang).guesses = !gang.guesses;
-    gang.spans_groups ? add_shapes(gang, gangs) : add_widths(gang, traits, gangs);
+    // A wider gang is there to be interleaved.
+    Gang plain = gang;
+    plain.untangles = false;
+    gang.spans_groups ? add_shapes(plain, gangs) : add_widths(plain, traits, gangs);
+    if (traits.is_tangled) gangs.emplace_back(gang).untangles = !gang.untangles;
     const bool is_irregular = traits.could_guess || (p.uses(Op::loop) && Uniformity(p).diverges());
     if (gang.spans_groups && is_irregular) add_for_divergence(machine, gang, gangs);
     std::erase_if(gangs, [&](const Gang& other) {
         const unsigned count = other.register_count();
         if (count < subgroup_registers(p, machine) || count > most_registers) return true;
         if (other.per_region) return false;
+        if (other.registers == gang.registers && other.untangles != gang.untangles && !traits.is_tangled) return true;
         if (count > traits.widest_registers && traits.instructions > most_instructions) return true;
         if (!other.spans_groups) return padded_items(p, machine) / machine.lanes % count != 0;
         return other.length(0) > items[0] || other.length(1) > items[1] || other.length(2) > items[2];

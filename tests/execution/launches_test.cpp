@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <memory>
 #include <thread>
@@ -52,6 +53,75 @@ TEST_P(Execution, WhatAWorkItemStoredBeforeReturningIsSeenAfterTheBarrier) {
     Words data(32);
     run(kernel, {1, 1, 1}, {data});
     EXPECT_EQ(data, Words(32, 7));
+}
+
+TEST_P(Execution, OneConditionGuardsWorkOnBothSidesOfAUniformReturn) {
+    constexpr uint32_t items = 96;
+    const Kernel kernel = compile(R"(group 96
+        @data = buffer slot=0
+        @push = constants size=4
+        %id = local_index
+        %x:i32 = load @data[%id * 12]
+        %wanted = ult %x, 40
+        block $body {
+            if %wanted {
+                %third = udiv 1000, %x
+                store @data[%id * 12 + 4], %third
+            }
+            %stop:i32 = load @push[0]
+            %stops = ne %stop, 0
+            if %stops {
+                break $body
+            }
+            if %wanted {
+                %rest = urem 1000, %x
+                store @data[%id * 12 + 8], %rest
+            }
+            barrier
+        }
+    )");
+    Words data = tabulate(3 * items, [](uint32_t i) { return i % 3 == 0 ? (i / 3) + 1 : 7; });
+    run(kernel, {1, 1, 1}, {data}, bytes_of(0));
+    EXPECT_EQ(data, tabulate(3 * items, [](uint32_t i) {
+                  const uint32_t x = (i / 3) + 1;
+                  return i % 3 == 0 ? x : x >= 40 ? 7 : i % 3 == 1 ? 1000 / x : 1000 % x;
+              }));
+}
+
+TEST_P(Execution, SmallBuffersThatAreOnlyUpdatedKeepWhatTheyHeld) {
+    constexpr uint32_t items = 1 << 14;
+    const Kernel kernel = compile(R"(group 64
+        @counts = buffer slot=0
+        @least = buffer slot=1
+        @total = buffer slot=2
+        %id = global_id.0
+        %bin = urem %id, 9
+        atomic_add @counts[%bin * 4], 1
+        %above = add %id, 3
+        atomic_umin @least[%bin * 4], %above
+        atomic_fadd @total[0], 0.5
+    )");
+    Words counts(8, 100), least{5, 0, 9, 5, 99, 99, 99, 99};
+    std::vector<float> total{1, -0.0F};
+    run(kernel, {items / 64, 1, 1}, {counts, least, total});
+    EXPECT_EQ(counts, tabulate(8, [](uint32_t bin) { return 100 + ((items + 8 - bin) / 9); }));
+    EXPECT_EQ(least, (Words{3, 0, 5, 5, 7, 8, 9, 10}));
+    EXPECT_EQ(total[0], 1 + (items / 2));
+    EXPECT_TRUE(std::signbit(total[1]));
+}
+
+TEST_P(Execution, AnAtomicOutsideItsBufferGivesZeroEachTime) {
+    const Kernel kernel = compile(R"(group 1
+        @data = buffer slot=0
+        @old = buffer slot=1
+        %id = global_id.0
+        %far:i32 = load @old[%id * 4]
+        %seen = atomic_add @data[%far * 4], 5
+        store @old[%id * 4], %seen
+    )");
+    Words data(2), old(40, 1000);
+    run(kernel, {40, 1, 1}, {data, old});
+    EXPECT_EQ(old, Words(40));
 }
 
 TEST_P(Execution, TheOutsideOfShortConstantsSaysNothingOfLongerOnes) {

@@ -308,6 +308,11 @@ private:
         if (!grouped_[v]) {
             std::vector<Value> members = accesses_.is_strided(access(v, 0)) ? find_neighbours(in, v) : std::vector{v};
             std::erase_if(members, [&](Value member) { return live[member] == 0 || grouped_[member]; });
+            // Stores that wait for their last neighbour have not happened yet, so no load may rise above that one.
+            for (const auto& [last, stores] : waiting_) {
+                if (in[v].op == Op::load && may_alias(in, in[last].memory, in[v].memory))
+                    members.erase(std::ranges::upper_bound(members, last), members.end());
+            }
             for (const Value member : members) grouped_[member] = true;
             const Value due = in[v].op == Op::load ? v : members.back();
             waiting_.emplace_back(due, std::move(members));

@@ -124,6 +124,23 @@ TEST_P(Execution, AnAtomicOutsideItsBufferGivesZeroEachTime) {
     EXPECT_EQ(old, Words(40));
 }
 
+TEST_P(Execution, ALoadThatJoinsItsNeighbourSeesAStoreThatWaitsForItsOwn) {
+    const Kernel kernel = compile(R"(group 16
+        @pairs = buffer slot=0
+        @out = buffer slot=1 disjoint
+        %id = global_id.0
+        store @pairs[%id * 8 + 4], %id
+        %first:i32 = load @pairs[%id * 8]
+        store @pairs[%id * 8], 0
+        %second:i32 = load @pairs[%id * 8 + 4]
+        %sum = add %first, %second
+        store @out[%id * 4], %sum)");
+    const Words before = scrambled(128);
+    Words pairs = before, out(64);
+    run(kernel, {4, 1, 1}, {pairs, out});
+    EXPECT_EQ(out, tabulate(64, [&](uint32_t i) { return before[size_t{2} * i] + i; }));
+}
+
 TEST_P(Execution, TheOutsideOfShortConstantsSaysNothingOfLongerOnes) {
     const Kernel kernel = compile(R"(group 8
         @data = buffer slot=0

@@ -31,6 +31,22 @@ TEST(KernelInfo, DescribesArgumentsAndGroups) {
                                               {Kind::constant, "table", "uint*", 8, true}}));
 }
 
+TEST(KernelInfo, BuiltInVariablesMayBeConstants) {
+    constexpr uint32_t type_pointer = 32, variable = 59, input = 1, uniform_constant = 0;
+    std::vector<uint32_t> words = build("kernel void k(global int* o) { o[ID] = ID; }");
+    int changed = 0;
+    for (size_t at = 5; at < words.size(); at += words[at] >> 16) {
+        const uint32_t op = words[at] & 0xffff;
+        if (op != type_pointer && op != variable) continue;
+        if (uint32_t& storage = words[at + (op == variable ? 3 : 2)]; storage == input) {
+            storage = uniform_constant;
+            ++changed;
+        }
+    }
+    EXPECT_EQ(changed, 2);
+    expect_output(words, counting(32));
+}
+
 TEST(KernelInfo, DamagedModulesAreRefusedOrValid) {
     const std::vector<uint32_t> rich = build(R"(
         typedef struct { char c; float3 v; global int* p; } S;

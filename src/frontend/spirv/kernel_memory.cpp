@@ -278,6 +278,11 @@ bool Translator::translate_kernel_memory(const Instruction& inst) {
     switch (inst.op) {
     case OpVariable: declare_addressed(inst); break;
     case OpLoad:
+        // Old translators put the built-in variables among the constants.
+        if (!binary_.decorations(inst[0]).has(Decorations::built_in) || !operand(inst[0]).type->is_address())
+            return access_handle(inst);
+        load_into(inst, place_built_in(inst[0], result_type(inst)));
+        break;
     case OpStore: return access_handle(inst);
     case OpCopyMemory:
     case OpCopyMemorySized: copy_memory(inst); break;

@@ -9,10 +9,13 @@
 namespace heddle {
 namespace {
 
-Op cheaper_form(Op op) {
+// For operands that are not negative. Division by a constant is cheaper unsigned, but conversions to float are not.
+Op cheaper_form(Op op, bool by_constant) {
     switch (op) {
-    case Op::sdiv: return Op::udiv;
-    case Op::srem: return Op::urem;
+    case Op::udiv:
+    case Op::sdiv: return by_constant ? Op::udiv : Op::sdiv;
+    case Op::urem:
+    case Op::srem: return by_constant ? Op::urem : Op::srem;
     case Op::ashr: return Op::lshr;
     case Op::utof: return Op::stof;
     default: return op;
@@ -52,7 +55,7 @@ private:
         if (in[v].op == Op::loop) start_counters(v);
         if (fact.kind == Fact::Kind::none || fact.kind == Fact::Kind::unreachable) return copy(v);
         Inst inst = mapped(v);
-        inst.op = cheaper_form(inst.op);
+        inst.op = cheaper_form(inst.op, b.program().is_constant(inst.args[1]));
         switch (fact.kind) {
         case Fact::Kind::constant: map[v] = b.constant(inst.type, fact.number); break;
         case Fact::Kind::first: map[v] = inst.args[0]; break;

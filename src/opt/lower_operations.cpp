@@ -73,10 +73,10 @@ private:
         }
         Value q = 0;
         if (t == Type::i32) {
-            // f64 has bits enough that the rounded quotient never crosses an integer.
+            // The bias outweighs the rounding, and is too small to reach the next integer. The inverse may be hoisted.
             const Op to_float = op == Op::udiv ? Op::utof : Op::stof;
-            const Value numerator = emit(to_float, Type::f64, x);
-            q = emit(op == Op::udiv ? Op::ftou : Op::ftos, t, b.op(Op::fdiv, numerator, emit(to_float, Type::f64, y)));
+            const Value inverse = b.op(Op::fdiv, b.floating(Type::f64, 1 + 0x1p-40), emit(to_float, Type::f64, y));
+            q = emit(op == Op::udiv ? Op::ftou : Op::ftos, t, b.op(Op::fmul, emit(to_float, Type::f64, x), inverse));
         } else if (op == Op::udiv) {
             q = divide_long(x, y);
         } else {

@@ -285,8 +285,8 @@ private:
     }
 
     static Fact division_fact(Op op, Interval x, Interval y) {
-        const bool is_signed = op == Op::sdiv || op == Op::srem;
-        if (!x.not_negative() || y.low <= 0) return {};
+        if (!x.not_negative() || !y.not_negative()) return {};
+        if (y.low == 0) return {Kind::not_negative};
         const Interval quotient = apply(Op::udiv, x, y);
         if (op == Op::urem || op == Op::srem) {
             if (quotient.high == 0) return {Kind::first};
@@ -296,7 +296,7 @@ private:
             return {Kind::constant, 0};
         }
         if (x.high < 1 << 15 && y.is_single() && y.high < 1 << 15) return {Kind::sixteen_bits};
-        return is_signed ? Fact{Kind::not_negative} : Fact{};
+        return op == Op::sdiv || op == Op::srem || !y.is_single() ? Fact{Kind::not_negative} : Fact{};
     }
 
     Fact fact_of(Value v) const {

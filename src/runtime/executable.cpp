@@ -29,6 +29,13 @@ Executable::Executable(std::span<const uint8_t> code, std::string_view name) {
     if (profiled) register_with_perf({static_cast<const uint8_t*>(pages), code.size()}, name);
 }
 
+bool Executable::is_allowed() {
+    void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) throw std::bad_alloc();
+    const std::unique_ptr<void, Release> owner(page, Release{1, false});
+    return mprotect(page, 1, PROT_READ | PROT_EXEC) == 0;
+}
+
 void Executable::Release::operator()(void* pages) const {
     if (keep_address)
         madvise(pages, size, MADV_DONTNEED);

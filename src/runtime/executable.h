@@ -13,6 +13,8 @@ public:
     // `name` is what a profiler shows. Throws Error where executable memory is denied, std::bad_alloc if none is left.
     Executable(std::span<const uint8_t> code, std::string_view name);
 
+    static bool is_allowed();
+
     const void* address() const { return pages_.get(); }
 
 private:

@@ -1,7 +1,7 @@
 #include "runtime/settings.h"
 
 #include <fmt/core.h>
-#include <sched.h>
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -11,9 +11,10 @@
 #include <charconv>
 #include <cstdlib>
 #include <span>
-#include <thread>
 
 #include "ir/error.h"
+#include "runtime/executable.h"
+#include "support/cores.h"
 
 namespace heddle {
 namespace {
@@ -61,10 +62,10 @@ TargetKind best_target() {
     return best;
 }
 
-unsigned usable_cores() {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-    return std::clamp(std::thread::hardware_concurrency(), 1U, max_threads);
+TargetKind default_target() {
+    if (best_target() == TargetKind::interpreter || Executable::is_allowed()) return best_target();
+    fmt::print(stderr, "heddle: executable memory is denied, so kernels run in the interpreter, which is far slower\n");
+    return TargetKind::interpreter;
 }
 
 template <class Enum>
@@ -148,11 +149,11 @@ std::string cache_folder() {
 Settings read_settings() {
     Settings result;
     const std::string_view target = variable("HEDDLE_TARGET");
-    result.compile.target = target.empty() ? best_target() : parse_target(target);
+    result.compile.target = target.empty() ? default_target() : parse_target(target);
     if (const std::string_view level = variable("HEDDLE_OPT"); !level.empty())
         result.compile.level = static_cast<Level>(choose("HEDDLE_OPT", level_names, level));
     const std::string_view threads = variable("HEDDLE_THREADS");
-    result.threads = threads.empty() ? usable_cores() : parse_threads(threads);
+    result.threads = threads.empty() ? std::min(usable_cores(), max_threads) : parse_threads(threads);
     result.cache = cache_folder();
     for (std::string_view rest = variable("HEDDLE_DEBUG"); !rest.empty();) {
         const std::string_view item = rest.substr(0, rest.find(','));

@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -36,14 +37,20 @@ tbb::task_arena& arena() {
     return threads;
 }
 
+// A forked child has none of its parent's threads, and may have inherited their locks held.
+unsigned usable_threads() {
+    static const pid_t owner = getpid();
+    return getpid() == owner ? settings().threads : 1;
+}
+
 }  // namespace
 
 void start_workers() {
-    if (settings().threads > 1) arena().enqueue([] {});
+    if (usable_threads() > 1) arena().enqueue([] {});
 }
 
 void run_on_workers(uint32_t count, const std::function<void(const NextJob&)>& work) {
-    const uint32_t threads = std::min(settings().threads, count);
+    const uint32_t threads = std::min(usable_threads(), count);
     std::vector<Share> shares(threads);
     for (uint32_t i = 0; i < threads; ++i) shares[i].reset(count * i / threads, count * (i + 1) / threads);
     const auto run_share = [&](uint32_t own) {
@@ -55,6 +62,7 @@ void run_on_workers(uint32_t count, const std::function<void(const NextJob&)>& w
         };
         work(std::cref(next));
     };
+    if (threads == 1) return run_share(0);
     arena().execute([&] { tbb::parallel_for(0U, threads, run_share, tbb::static_partitioner()); });
 }
 

@@ -1,10 +1,10 @@
 """Runs other people's OpenCL programs and test suites on Heddle. Debian's PoCL is the reference."""
 import argparse
-import math
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -29,10 +29,18 @@ PIGLIT_EXCEPTIONS: dict[str, str] = {
     "program-tester-check-local-size-test-should-skip.cl": "it checks that piglit skips it",
 }
 
+# Routines in half precision, which PoCL skips. The batched kernels read their half factors as floats, and the first
+# two fail on Intel's runtime too.
+CLBLAST_EXCEPTIONS = {"iHAMAX", "HAXPYBATCHED", "HGEMMBATCHED"}
+
 
 def package_files(package: str, pattern: str) -> list[str]:
     listing = subprocess.run(["dpkg", "-L", package], capture_output=True, text=True, check=True).stdout
     return sorted(path for path in listing.splitlines() if re.search(pattern, path))
+
+
+def named_failures(results: dict[str, str]) -> list[str]:
+    return [f"{Path(path).name}: {names}" for path, names in results.items() if names]
 
 
 class Suites:
@@ -83,25 +91,26 @@ class Suites:
             theirs = failures(self.pocl, path, ["-k", " or ".join(functions)]) if functions else set()
             return " ".join(sorted(ours - theirs))
 
-        results = self.each(package_files("python-pyopencl-doc", r"/test_\w+\.py$"), run)
-        return [f"{Path(path).name}: {names}" for path, names in results.items() if names]
+        return named_failures(self.each(package_files("python-pyopencl-doc", r"/test_\w+\.py$"), run))
 
     def clblast(self) -> list[str]:
-        def failures(driver: Driver, path: str) -> float:
+        def failures(driver: Driver, path: str) -> set[str]:
+            start = time.perf_counter()
             done = driver.run([path, "-q"])
-            text = re.sub(r"\x1b\[\d+m", "", done.stdout)
-            passed, failed = (sum(map(int, re.findall(rf"(\d+) test\(s\) {word}", text)))
-                              for word in ("passed", "failed"))
+            _, *parts = re.split(r"Starting tests for the '(\w+)' routine", re.sub(r"\x1b\[\d+m", "", done.stdout))
             # A case whose kernel does not compile counts as skipped, and is marked with a backslash.
-            failed += sum(line.count("\\") for line in text.splitlines() if " -> " not in line)
-            print(driver.name, Path(path).name, f"{passed} passed, {failed} failed", flush=True)
-            return failed if done.returncode in (0, 1) and passed > 0 else math.inf
+            failed = {routine for routine, text in zip(parts[::2], parts[1::2])
+                      if re.search(r"[1-9]\d* test\(s\) failed|\\(?! ->)", text)}
+            passed = sum(map(int, re.findall(r"(\d+) test\(s\) passed", done.stdout)))
+            print(driver.name, Path(path).name, f"{passed} passed in {time.perf_counter() - start:.0f} s; failures:",
+                  " ".join(sorted(failed)) or "none", flush=True)
+            return failed if done.returncode in (0, 1) and passed > 0 else {f"exit status {done.returncode}"}
 
         def run(path: str) -> str:
-            ours = failures(self.heddle, path)
-            return path if ours > 0 and ours > failures(self.pocl, path) else ""
+            ours = failures(self.heddle, path) - CLBLAST_EXCEPTIONS
+            return " ".join(sorted(ours and ours - failures(self.pocl, path)))
 
-        return [path for path in self.each(package_files("clblast-tests", "bin/clblast_test_"), run).values() if path]
+        return named_failures(self.each(package_files("clblast-tests", "bin/clblast_test_"), run))
 
     def ffmpeg(self) -> list[str]:
         return video.compare(self.heddle, self.pocl, self.only)

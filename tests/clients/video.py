@@ -10,24 +10,26 @@ from driver import Driver
 STEP, SHARE_BEYOND = 1, 1e-4
 
 SHARPEN = "0 -1 0 -1 5 -1 0 -1 0"
-HDR = "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc,format=p010"
 
-# For each filter: its options, what prepares each of its inputs, and the format that comes out.
+# For each filter: its options, what prepares each of its inputs, and the format that comes out. Tone mapping is
+# missing because PoCL has no images of two channels.
 YUV = "format=yuv420p"
+MAP = "trim=end_frame=1,format=grayf32,geq={}"
 FILTERS = {
     "avgblur": ("sizeX=3", [YUV], "yuv420p"),
     "boxblur": ("luma_radius=4", [YUV], "yuv420p"),
     "colorkey": ("color=green:similarity=0.3:blend=0.1", ["format=rgba"], "rgba"),
     "convolution": (f"0m={SHARPEN}:1m={SHARPEN}", [YUV], "yuv420p"),
+    "deshake": ("", [YUV], "yuv420p"),
     "dilation": ("", [YUV], "yuv420p"),
     "erosion": ("", [YUV], "yuv420p"),
     "nlmeans": ("s=2:p=3:r=3", [YUV], "yuv420p"),
     "overlay": ("x=64:y=32", [YUV, "scale=320:180,format=yuva420p"], "yuv420p"),
     "pad": ("w=1400:h=800:x=60:y=40:color=blue", [YUV], "yuv420p"),
     "prewitt": ("", [YUV], "yuv420p"),
+    "remap": ("interp=linear", [YUV, MAP.format("X+8*sin(Y/20)"), MAP.format("Y*0.9")], "yuv420p"),
     "roberts": ("", [YUV], "yuv420p"),
     "sobel": ("", [YUV], "yuv420p"),
-    "tonemap": ("tonemap=hable:format=nv12", [HDR], "nv12"),
     "transpose": ("dir=clock", [YUV], "yuv420p"),
     "unsharp": ("lx=5:ly=5:la=1.5", [YUV], "yuv420p"),
     "xfade": ("transition=fade:duration=0.5:offset=0.25", [YUV, "hflip," + YUV], "yuv420p"),

@@ -1,5 +1,6 @@
 find_package(OpenCL REQUIRED)
-heddle_test(opencl OpenCL::OpenCL heddle_opencl_c)
+find_package(SPIRV-Tools REQUIRED)
+heddle_test(opencl OpenCL::OpenCL SPIRV-Tools-static heddle_opencl_c)
 add_dependencies(opencl_test heddle_opencl)
 target_compile_definitions(opencl_test PRIVATE CL_TARGET_OPENCL_VERSION=300 DRIVER="$<TARGET_FILE:heddle_opencl>")
 

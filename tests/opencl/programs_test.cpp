@@ -1,8 +1,9 @@
 // Programs, kernels and launches.
 #include <dlfcn.h>
 
+#include <spirv-tools/libspirv.hpp>
+
 #include "frontend/opencl_c/compile.h"
-#include "frontend/opencl_c/record.h"
 #include "opencl/fixture.h"
 #include "support/scratch_folder.h"
 
@@ -103,6 +104,40 @@ TEST_F(Programs, LinkFromObjectsAndLibraries) {
     EXPECT_MENTIONS(log(link({library, sum}, "", CL_LINK_PROGRAM_FAILURE)), "sum is defined twice");
     EXPECT_MENTIONS(log(link({user, object("constant int base = 1;")}, "", CL_LINK_PROGRAM_FAILURE)), "sum");
     EXPECT_MENTIONS(log(link({user, sum}, "", CL_LINK_PROGRAM_FAILURE)), "base");
+}
+
+TEST_F(Programs, SpecialisationConstantsLastIntoBinaries) {
+    std::vector<uint32_t> words;
+    ASSERT_TRUE(spvtools::SpirvTools(SPV_ENV_OPENCL_2_2)
+                    .Assemble(R"(
+        OpCapability Addresses
+        OpCapability Kernel
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k"
+        OpDecorate %value SpecId 7
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %pointer = OpTypePointer CrossWorkgroup %int
+        %signature = OpTypeFunction %void %pointer
+        %value = OpSpecConstant %int 1
+        %k = OpFunction %void None %signature
+        %out = OpFunctionParameter %pointer
+        %entry = OpLabel
+        OpStore %out %value
+        OpReturn
+        OpFunctionEnd)",
+                              &words));
+    cl_program program = create(clCreateProgramWithIL, context, words.data(), words.size() * sizeof(uint32_t));
+    const cl_int value = 42;
+    EXPECT_EQ(clSetProgramSpecializationConstant(program, 8, 4, &value), CL_INVALID_SPEC_ID);
+    EXPECT_EQ(clSetProgramSpecializationConstant(program, 7, 2, &value), CL_INVALID_VALUE);
+    EXPECT_OK(clSetProgramSpecializationConstant(program, 7, 4, &value));
+    EXPECT_EQ(run(build(program), 1), Ints{42});
+    EXPECT_EQ(run(build(from_binary(binary_of(program))), 1), Ints{42});
+
+    cl_program cut = create(clCreateProgramWithIL, context, words.data(), (words.size() - 3) * sizeof(uint32_t));
+    EXPECT_EQ(clBuildProgram(cut, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+    EXPECT_EQ(error_of(clCreateProgramWithIL, context, squares.data(), 32), CL_INVALID_VALUE);
 }
 
 TEST_F(Programs, SpirvWorksWithoutTheHelper) {

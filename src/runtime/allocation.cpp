@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 
 namespace heddle {
 namespace {
@@ -35,7 +36,7 @@ Allocation::Allocation(size_t size, size_t alignment) {
     if (size > machine_memory_bytes()) return;
     if (size < cache_way) {
         void* block = std::aligned_alloc(alignment, round_up(size, alignment));
-        if (block) bytes_ = {static_cast<std::byte*>(block), size};
+        if (block) bytes_ = {static_cast<std::byte*>(std::memset(block, 0, size)), size};
         return;
     }
     const bool huge = size >= huge_page / 2;

@@ -7,6 +7,7 @@ namespace heddle {
 
 size_t machine_memory_bytes();
 
+// The bytes start as zeros: no API promises that, but programs such as ffmpeg rely on it.
 // Large allocations use huge pages, and start at different offsets in their pages.
 class Allocation {
 public:

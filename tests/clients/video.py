@@ -11,8 +11,8 @@ STEP, SHARE_BEYOND = 1, 1e-4
 
 SHARPEN = "0 -1 0 -1 5 -1 0 -1 0"
 
-# For each filter: its options, what prepares each of its inputs, and the format that comes out. Tone mapping is
-# missing because PoCL has no images of two channels.
+# For each filter: its options, what prepares each of its inputs, and the format that comes out. Two are
+# missing for want of a reference: PoCL lacks the two-channel images of tonemap, and takes too long over deshake.
 YUV = "format=yuv420p"
 MAP = "trim=end_frame=1,format=grayf32,geq={}"
 FILTERS = {
@@ -20,7 +20,6 @@ FILTERS = {
     "boxblur": ("luma_radius=4", [YUV], "yuv420p"),
     "colorkey": ("color=green:similarity=0.3:blend=0.1", ["format=rgba"], "rgba"),
     "convolution": (f"0m={SHARPEN}:1m={SHARPEN}", [YUV], "yuv420p"),
-    "deshake": ("", [YUV], "yuv420p"),
     "dilation": ("", [YUV], "yuv420p"),
     "erosion": ("", [YUV], "yuv420p"),
     "nlmeans": ("s=2:p=3:r=3", [YUV], "yuv420p"),

@@ -133,6 +133,13 @@ TEST_F(Buffers, HostMemoryIsUsedInPlace) {
     EXPECT_EQ(host, expected);
 }
 
+TEST_F(Buffers, StartAsZeros) {
+    for (const size_t count : {100, 1000, 100000}) {
+        clReleaseMemObject(buffer(Ints(count, -1)));
+        EXPECT_EQ(read(create(clCreateBuffer, context, 0, count * sizeof(cl_int), nullptr)), Ints(count));
+    }
+}
+
 TEST_F(Buffers, RectanglesCopyAndMayInterleave) {
     cl_mem grid = buffer(counting(12));
     const size_t left[] = {0, 0, 0}, right[] = {8, 1, 0}, middle[] = {4, 1, 0}, region[] = {8, 2, 1};

@@ -27,6 +27,8 @@ endif()
 
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(VIXL REQUIRED IMPORTED_TARGET vixl)
 
 # heddle_library(NAME FOLDER... [LINK LIBRARY...]): a static library of the sources in these folders of src/.
 function(heddle_library name)
@@ -53,9 +55,23 @@ function(heddle_driver name)
     install(TARGETS ${name} LIBRARY DESTINATION lib)
 endfunction()
 
+# The core holds one back end. VIXL is a shared library of 4 MB, which the drivers should only load on Arm.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    set(host arm64)
+else()
+    set(host x86)
+endif()
 heddle_library(heddle_core
-    ir support lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/x86 compiler runtime
+    ir support lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/${host} compiler runtime
     LINK fmt::fmt TBB::tbb)
+if(host STREQUAL arm64)
+    target_link_libraries(heddle_core PUBLIC PkgConfig::VIXL)
+    add_library(heddle_arm64 ALIAS heddle_core)
+else()
+    heddle_library(heddle_arm64 targets/arm64 LINK heddle_core PkgConfig::VIXL)
+endif()
+# At -O2, GCC 12 calls thunks of VIXL's inline virtual functions that it does not emit.
+set_source_files_properties(src/targets/arm64/encode.cpp src/targets/arm64/c_entry.cpp PROPERTIES COMPILE_OPTIONS -O1)
 include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
 add_subdirectory(src/frontend/opencl_c)

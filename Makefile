@@ -1,6 +1,6 @@
 # Each target first installs the Debian packages that it lacks. CMakeLists.txt describes the build itself.
 
-BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libzydis-dev libtbb-dev spirv-headers spirv-tools \
+BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libvixl-dev libzydis-dev libtbb-dev spirv-headers spirv-tools \
                   glslang-dev glslang-tools libcli11-dev libfmt-dev libpng-dev libvulkan-dev python3 \
                   opencl-c-headers libclang-15-dev libclang-cpp15-dev llvm-15-dev libllvmspirvlib-15-dev libxxhash-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy libhalide14-0-dev

@@ -4,7 +4,7 @@
 
 namespace heddle {
 
-enum class TargetKind : uint8_t { interpreter, avx2, avx512 };
+enum class TargetKind : uint8_t { interpreter, avx2, avx512, neon };
 enum class Level : uint8_t { none, less, default_, aggressive };
 
 }  // namespace heddle

@@ -5,11 +5,13 @@
 #include "cli/report.h"
 #include "cli/source.h"
 #include "ir/text.h"
+#include "targets/arm64/arm64.h"
 
 namespace heddle::cli {
 
 void compile(const KernelFlags& flags) {
-    const CompileOptions options = compile_options(flags);
+    CompileOptions options = compile_options(flags);
+    options.back_end = arm64::find_target(options.target);
     Source source = load_source(flags);
     if (!source.values.empty()) {
         fail("--set: the kernel has no specialisation constant named '{}'; other constants need `heddle run`",
@@ -20,7 +22,7 @@ void compile(const KernelFlags& flags) {
         if (view == "ir") {
             fmt::print("{}", print(listing.optimised, source.module.interface));
         } else {
-            print_view(view, listing.code, listing.stats, source.read_ms);
+            print_view(view, options.target, listing.code, listing.stats, source.read_ms);
         }
     }
 }

@@ -14,9 +14,10 @@ namespace {
 
 std::vector<std::string> vector_features() {
     std::vector<std::string> features;
-    std::istringstream flags(cpu_field("flags"));
+    std::istringstream flags(cpu_field("flags") + " " + cpu_field("Features"));
     for (std::string flag; flags >> flag;) {
-        if (flag.starts_with("avx") || flag.starts_with("bmi") || flag == "fma" || flag == "f16c") {
+        if (flag.starts_with("avx") || flag.starts_with("bmi") || flag.starts_with("asimd") || flag == "fma" ||
+            flag == "f16c") {
             features.push_back(flag);
         }
     }
@@ -29,8 +30,7 @@ std::vector<std::string> vector_features() {
 void info() {
     const Settings& current = settings();
     std::vector<std::string> targets;
-    for (const TargetKind target : {TargetKind::interpreter, TargetKind::avx2, TargetKind::avx512}) {
-        if (!target_named(target_name(target))) continue;
+    for (const TargetKind target : {TargetKind::interpreter, TargetKind::avx2, TargetKind::avx512, TargetKind::neon}) {
         targets.push_back(fmt::format("{}{}", target_name(target), cpu_can_run(target) ? "" : " (not on this CPU)"));
     }
     const auto row = [](std::string_view name, const auto& value) { fmt::print("{:<10}{}\n", name, value); };

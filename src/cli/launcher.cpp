@@ -45,7 +45,8 @@ void compile_and_launch(Source source, const Launch& launch, const KernelFlags& 
     const double compile_ms = source.read_ms + compiling.milliseconds();
     const std::vector<double> times = at(flags.file, [&] { return timed_launches(kernel, launch, timing.repeat); });
 
-    for (const std::string& view : flags.emit) print_view(view, kernel.code(), kernel.stats(), source.read_ms);
+    for (const std::string& view : flags.emit)
+        print_view(view, options.target, kernel.code(), kernel.stats(), source.read_ms);
     if (!timing.print && timing.repeat == 1) return;
     if (source.to_spirv_ms > 0) print_time("source to SPIR-V", source.to_spirv_ms);
     print_time("compile", compile_ms);

@@ -23,10 +23,11 @@ void print_stats(const Stats& stats, double read_ms) {
 
 }  // namespace
 
-void print_view(std::string_view view, std::span<const uint8_t> code, const Stats& stats, double read_ms) {
+void print_view(std::string_view view, TargetKind target, std::span<const uint8_t> code, const Stats& stats,
+                double read_ms) {
     if (view == "stats") return print_stats(stats, read_ms);
     if (code.empty()) fail("--emit asm: the interpreter has no machine code; choose another --target");
-    fmt::print("{}", disassemble(code, stats.code_bytes));
+    fmt::print("{}", disassemble(code, stats.code_bytes, target == TargetKind::neon ? list_arm64 : list_host));
 }
 
 }  // namespace heddle::cli

@@ -1,6 +1,7 @@
 #include "codegen/layout.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::codegen {
 
@@ -28,6 +29,23 @@ std::vector<uint32_t> lay_out_blocks(Function& f) {
         return !block.rare && (!block.cold || f.is_branch(block));
     });
     return order;
+}
+
+Exit plan_exit(const Function& f, uint32_t number, uint32_t next) {
+    Exit exit;
+    const Block* block = &f.blocks[number];
+    // A loop's head that does little but test is copied to its foot, which saves a jump.
+    const Block& target = f.blocks[block->successors[0]];
+    const bool repeats = f.code[block->last].op == op_jump && block->successors[0] <= number;
+    if (repeats && f.is_branch(target) && target.last - target.first <= 3) block = exit.copied = &target;
+    exit.terminator = &f.code[block->last];
+    auto [taken, other] = block->successors;
+    if (f.is_branch(*block)) {
+        exit.inverts = taken == next || (other != next && other <= number);
+        exit.branch = exit.inverts ? other : std::exchange(taken, other);
+    }
+    if (taken != next && exit.terminator->op != op_return) exit.jump = taken;
+    return exit;
 }
 
 }  // namespace heddle::codegen

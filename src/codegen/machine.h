@@ -21,6 +21,7 @@ inline constexpr unsigned file_count = 3;
 using Location = uint8_t;
 inline constexpr Location location_count = 64, home = 255;
 using RegisterSet = uint64_t;
+constexpr RegisterSet run_of(unsigned first, unsigned count) { return ((RegisterSet{1} << count) - 1) << first; }
 
 struct Registers {
     std::array<RegisterSet, file_count> allocatable{};

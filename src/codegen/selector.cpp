@@ -43,6 +43,26 @@ Reg Selector::emit(Instruction instruction, File result) {
     return instruction.regs[slot::result];
 }
 
+Lanes Selector::lanes_of(const Inst& inst, File file, unsigned width) const {
+    const uint64_t bits = is_bool(inst.type) && file != File::scalar ? 0 - inst.imm : inst.imm;
+    Lanes lanes{};
+    for (unsigned l = 0; l < (file == File::scalar ? 2 : width); ++l) {
+        const bool upper = l % 2 == 1 && (file == File::scalar || bit_width(inst.type) == 64);
+        lanes[l] = inst.op == Op::lanes ? p.tables[inst.imm][l] : static_cast<uint32_t>(upper ? bits >> 32 : bits);
+    }
+    return lanes;
+}
+
+Touches Selector::touches_of(Value access) const {
+    const Inst& inst = p[access];
+    if (has(inst.op, property::effect) || (inst.flags & flag::volatile_) != 0) return Touches::writes;
+    return p.memories[inst.memory].invariant ? Touches::nothing : Touches::reads;
+}
+
+Value Selector::inverse_of(Value v) const {
+    return p[v].op == Op::xor_ && p.is_constant(p[v].args[1], all_ones(p[v].type)) ? p[v].args[0] : 0;
+}
+
 bool Selector::is_current(Value read) const {
     return is_local(read) && (p[read].flags & flag::volatile_) == 0 &&
            (read > last_write_ || p.memories[p[read].memory].invariant);
@@ -159,7 +179,7 @@ Function Selector::run() {
             select_structure(v);
         } else if (inst.op == Op::pointer) {
             regs_[v] = inst.imm == 0 ? f.argument : scratch_pointer;
-        } else if (!is_pooled(inst) && inst.op != Op::nop && inst.op != Op::fence) {
+        } else if (!is_pooled(inst) && inst.op != Op::nop) {
             regs_[v] = select(v);
         }
         if (has(inst.op, property::effect)) last_write_ = v;

@@ -14,12 +14,16 @@ struct Encoded {
     uint32_t spill_bytes = 0;  // that it uses below the scratch pointer
 };
 
+// Runs code of spmd/frame.h that the CPU cannot.
+using Simulate = void (*)(const void* code, const std::byte* arguments, void* scratch);
+
 struct Target {
     Machine machine;
     Registers registers;
     MathTarget (*math)();
     Function (*select)(const Program& widened);
     Encoded (*encode)(Function& allocated);
+    Simulate simulate = nullptr;
 };
 
 }  // namespace heddle::codegen

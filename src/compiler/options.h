@@ -8,6 +8,10 @@
 
 namespace heddle {
 
+namespace codegen {
+struct Target;
+}
+
 // When a kernel is compiled again for the sizes and constants of a launch.
 enum class Specialise : uint8_t { never, when_it_pays, always };
 
@@ -18,6 +22,8 @@ struct CompileOptions {
     unsigned gang_registers = 0;  // registers per value: 1, 2, 4 or 8; 0 chooses for each kernel
 
     unsigned tuning_steps = 0;  // for tests: specialised code is this far, at random, into the tuner's search
+
+    const codegen::Target* back_end = nullptr;  // for a target of another architecture, which the core library lacks
 
     // For debugging. Dumps and times go to standard error; the pass name "all" stands for every pass.
     bool validate = false;  // validate after every pass, and check each register allocation

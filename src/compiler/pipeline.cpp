@@ -4,18 +4,22 @@
 #include <climits>
 
 #include "compiler/compile.h"
+#include "heddle/error.h"
 #include "opt/parameters.h"
 #include "spmd/passes.h"
 #include "spmd/subgroups.h"
-#include "targets/x86/x86.h"
+#include "targets/host.h"
 
 namespace heddle {
 namespace {
 
 constexpr unsigned deepest_unrolled_nest = 6;
 
-const codegen::Target* find_target(TargetKind kind) {
-    return kind == TargetKind::avx512 ? &x86::avx512() : kind == TargetKind::avx2 ? &x86::avx2() : nullptr;
+const codegen::Target* find_target(const CompileOptions& options) {
+    if (options.target == TargetKind::interpreter) return nullptr;
+    const codegen::Target* target = options.back_end != nullptr ? options.back_end : host::find_target(options.target);
+    if (target == nullptr) throw Error("this build of Heddle has no back end for that target's architecture");
+    return target;
 }
 
 uint32_t unroll_budget(Level level) { return level == Level::aggressive ? 2000 : level == Level::default_ ? 500 : 0; }
@@ -41,7 +45,7 @@ void count_registers(const codegen::Function& f, const codegen::Registers& regis
 }  // namespace
 
 Pipeline::Pipeline(const CompileOptions& options)
-    : options_(options), phases_(options), target_(find_target(options.target)) {}
+    : options_(options), phases_(options), target_(find_target(options)) {}
 
 void Pipeline::run(std::string_view name, Program& p, void (*pass)(Program&)) const {
     phases_.run(name, p, [&] { pass(p); });
@@ -123,6 +127,7 @@ void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code
     phases_.run("encode", widened, [&] { code.encoded = target_->encode(f); });
     code.stats.instructions = code.encoded.instructions;
     code.stats.code_bytes = code.encoded.instruction_bytes;
+    code.simulate = target_->simulate;
 }
 
 MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole_gangs) const {

@@ -17,6 +17,7 @@ struct MachineCode {
     uint32_t scratch_bytes = 0;
     Stats stats;
     CodeTraits traits{};
+    codegen::Simulate simulate = nullptr;
 };
 
 class Pipeline {

@@ -27,8 +27,14 @@ uint64_t monotonic_nanoseconds() {  // the clock of `perf record -k mono`
     return now.tv_sec * uint64_t{1'000'000'000} + now.tv_nsec;
 }
 
+#if defined(__aarch64__)
+constexpr uint32_t elf_machine = EM_AARCH64;
+#else
+constexpr uint32_t elf_machine = EM_X86_64;
+#endif
+
 struct DumpHeader {
-    uint32_t magic = 0x4A695444, version = 1, size = sizeof(DumpHeader), machine = EM_X86_64, padding = 0;
+    uint32_t magic = 0x4A695444, version = 1, size = sizeof(DumpHeader), machine = elf_machine, padding = 0;
     uint32_t process = getpid();
     uint64_t time = monotonic_nanoseconds(), flags = 0;
 };

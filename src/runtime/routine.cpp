@@ -26,6 +26,7 @@ Routine::Routine(MachineCode code, std::string_view name)
       stats(code.stats),
       traits(code.traits),
       executable_(code.encoded.bytes, name),
+      simulate_(code.simulate),
       size_(code.encoded.bytes.size()),
       tables_(std::move(code.tables)),
       spill_bytes_(code.encoded.spill_bytes),
@@ -37,6 +38,7 @@ void Routine::run(const std::byte* arguments, const Box& box) const {
         auto* scratch = new (&lines[below]) frame::Scratch;
         scratch->box = box;
         scratch->zero = 0;
+        if (simulate_ != nullptr) return simulate_(executable_.address(), arguments, scratch);
         using Entry = void (*)(const std::byte*, frame::Scratch*);
         reinterpret_cast<Entry>(const_cast<void*>(executable_.address()))(arguments, scratch);
     };

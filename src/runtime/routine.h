@@ -22,6 +22,7 @@ public:
 
 private:
     const Executable executable_;
+    const codegen::Simulate simulate_;
     const size_t size_;
     const std::vector<uint8_t> tables_;
     const uint32_t spill_bytes_, scratch_bytes_;

@@ -3,6 +3,7 @@
 #include "compiler/floating_point.h"
 #include "compiler/pipeline.h"
 #include "spmd/frame.h"
+#include "targets/host.h"
 
 namespace heddle {
 
@@ -14,7 +15,7 @@ ScalarFunction::ScalarFunction(Program program, const CSignature& signature, con
     pipeline.prepare(program);
     pipeline.optimise(program);
     std::vector<uint8_t> bytes;
-    x86::Callee callee{.function = interpret, .context = this};
+    codegen::Callee callee{.function = interpret, .context = this};
     if (pipeline.target() != nullptr) {
         MachineCode code = pipeline.generate_function(std::move(program));
         bytes = std::move(code.encoded.bytes);
@@ -24,7 +25,7 @@ ScalarFunction::ScalarFunction(Program program, const CSignature& signature, con
     } else {
         interpreter_.emplace(std::move(program));
     }
-    const size_t size = bytes.size(), entry = x86::append_c_entry(bytes, signature, callee);
+    const size_t size = bytes.size(), entry = host::append_c_entry(bytes, signature, callee);
     const auto* start = static_cast<const uint8_t*>(executable_.emplace(bytes, name).address());
     code_ = {start, size};
     address_ = reinterpret_cast<Address>(const_cast<uint8_t*>(start + entry));

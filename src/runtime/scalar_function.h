@@ -2,10 +2,10 @@
 #pragma once
 #include <optional>
 
+#include "codegen/c_entry.h"
 #include "compiler/options.h"
 #include "runtime/executable.h"
 #include "targets/interpreter/interpreter.h"
-#include "targets/x86/c_entry.h"
 
 namespace heddle {
 

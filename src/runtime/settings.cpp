@@ -4,6 +4,8 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#else
+#include <sys/auxv.h>
 #endif
 
 #include <algorithm>
@@ -21,14 +23,13 @@ namespace {
 
 using Names = std::span<const std::string_view>;  // indexed by an enum's values
 
-constexpr std::array<std::string_view, 3> target_names{"interpreter", "avx2", "avx512"};
+constexpr std::array<std::string_view, 4> target_names{"interpreter", "avx2", "avx512", "neon"};
 constexpr std::array<std::string_view, 4> level_names{"none", "less", "default", "aggressive"};
 constexpr std::array<std::string_view, 3> specialise_names{"never", "auto", "always"};
 constexpr std::array<std::string_view, 4> gang_names{"1", "2", "4", "8"};
 constexpr unsigned max_threads = 1024;
 
 #if defined(__x86_64__)
-// Each target needs all that the one before it needs.
 TargetKind detect_best_target() {
     struct Registers {
         unsigned a = 0, b = 0, c = 0, d = 0;
@@ -54,7 +55,10 @@ TargetKind detect_best_target() {
     return all(saved_state, zmm_state) && all(extended, avx512) ? TargetKind::avx512 : TargetKind::avx2;
 }
 #else
-TargetKind detect_best_target() { return TargetKind::interpreter; }
+TargetKind detect_best_target() {
+    constexpr unsigned long wanted = HWCAP_FP | HWCAP_ASIMD;
+    return (getauxval(AT_HWCAP) & wanted) == wanted ? TargetKind::neon : TargetKind::interpreter;
+}
 #endif
 
 TargetKind best_target() {
@@ -168,7 +172,11 @@ const Settings& settings() {
     return value;
 }
 
-bool cpu_can_run(TargetKind target) { return target <= best_target(); }
+bool cpu_can_run(TargetKind target) {
+    const TargetKind best = best_target();
+    return target == TargetKind::interpreter || target == best ||
+           (target == TargetKind::avx2 && best == TargetKind::avx512);
+}
 
 std::string_view target_name(TargetKind target) { return target_names[static_cast<size_t>(target)]; }
 std::string_view level_name(Level level) { return level_names[static_cast<size_t>(level)]; }

@@ -260,8 +260,9 @@ Part AccessBuilder::move_contiguous(const Access& access, const Part& mask) {
 }
 
 Part AccessBuilder::contiguous(const Access& access) {
-    const Part mask = checked_mask(access);
     const bool narrow = access.inst.bytes < 4, blends = access.inst.op == Op::store && space(access) == Space::shared;
+    if (!parts_.machine.masked_accesses && !blends) return contiguous_unmasked(access);
+    const Part mask = checked_mask(access);
     const bool masks_well = parts_.machine.mask_registers != 0 || blends || (access.inst.op == Op::load && !narrow);
     if (masks_well) return move_contiguous(access, mask);
     const auto whole = [&] { return std::vector{move_contiguous(access, {.offset = 1})}; };
@@ -269,10 +270,8 @@ Part AccessBuilder::contiguous(const Access& access) {
     return choose(parts_.all(mask), {&access, 1}, whole, partial)[0];
 }
 
-Part AccessBuilder::gather(const Access& access) {
+Part AccessBuilder::gather_from(Place place, const Access& access, const Part& mask) {
     const Inst& inst = access.inst;
-    const Part mask = checked_mask(access);
-    Place place = vector_place(inst, access.index);
     const Value indices = place.index;
     std::array<Value, 2> loaded{};
     for (unsigned half = 0; half < halves(access.type); ++half) {
@@ -283,6 +282,12 @@ Part AccessBuilder::gather(const Access& access) {
                                       inst.flags & flag::volatile_);
     }
     return {.value = loaded[0], .upper = loaded[1]};
+}
+
+Part AccessBuilder::gather(const Access& access) {
+    if (!parts_.machine.masked_accesses) return gather_unmasked(access);
+    const Part mask = checked_mask(access);
+    return gather_from(vector_place(access.inst, access.index), access, mask);
 }
 
 Part AccessBuilder::load_if_inside(const Access& access) {
@@ -306,7 +311,8 @@ Part AccessBuilder::load_one(const Access& access) {
         return parts_.of(machine_access(Op::read, access.type, inst.bytes, place, 0, 0, flags));
     }
     if (is_contiguous(access)) return contiguous(access);
-    return access.inst.bytes >= 4 && space(access) != Space::raw ? gather(access) : move_by_lane(access);
+    const bool gathers = access.inst.bytes >= 4 || !parts_.machine.masked_accesses;
+    return gathers && space(access) != Space::raw ? gather(access) : move_by_lane(access);
 }
 
 void AccessBuilder::store_one(const Access& access) {

@@ -79,6 +79,7 @@ private:
     std::vector<Part> choose_likely(Value condition, std::span<const Access> accesses, const Emitter& fast);
     Part move_contiguous(const Access& access, const Part& mask);
     Part contiguous(const Access& access);
+    Part gather_from(Place place, const Access& access, const Part& mask);
     Part gather(const Access& access);
     Part load_if_inside(const Access& access);
     Part load_one(const Access& access);
@@ -110,6 +111,10 @@ private:
     void store_fields(std::span<const Access> accesses, const Fields& fields, const Part& index);
     bool fills_words(std::span<const Access> accesses, const Fields& fields) const;
     std::vector<Part> move_narrow(std::span<const Access> accesses);
+
+    // accesses_unmasked.cpp
+    Part contiguous_unmasked(const Access& access);
+    Part gather_unmasked(const Access& access);
 
     // accesses_guessed.cpp
     Value leading_index(const Access& access, uint32_t step);

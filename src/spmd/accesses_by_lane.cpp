@@ -136,9 +136,7 @@ Value AccessBuilder::reduce(Op op, Type type, Part part) {
     for (unsigned distance = parts_.width / 2; distance > 0; distance /= 2) {
         Lanes sources{};
         for (unsigned l = 0; l < parts_.width; ++l) sources[l] = l ^ distance;
-        const bool across = byte_width(type) == 8 && distance == parts_.width / 2 && parts_.is_varying(part);
-        part =
-            parts_.apply(op, type, part, across ? Part{part.upper, part.value} : parts_.permute(part, type, sources));
+        part = parts_.apply(op, type, part, parts_.permute(part, type, sources));
     }
     return b.convert(Op::first_lane, type, parts_.vector(part, type));
 }

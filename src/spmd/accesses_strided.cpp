@@ -57,11 +57,14 @@ bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& wind
     for (size_t i = 0; i < bytes.size(); ++i)
         windows.vectors[i / width][i % width] = bytes[i] == INT64_MAX ? -1 : (bytes[i] - first) / 4;
     if (2 * windows.starts.size() > sorted.size() + 1) return false;
+    const auto words = static_cast<size_t>(sorted.size() - std::ranges::unique(sorted).size());
+    const bool loads = leader.inst.op == Op::load;
+    const bool needs_mask =
+        loads ? windows.words < width : words < windows.starts.size() * width && space(leader) != Space::shared;
+    if (needs_mask && !parts_.machine.masked_accesses) return false;
     if (parts_.machine.mask_registers != 0 || !suits_rows(accesses)) return true;
     // Without them, shuffles across quads are dear, and so are stores that leave gaps.
-    const auto words = static_cast<size_t>(sorted.size() - std::ranges::unique(sorted).size());
-    const bool has_gaps = leader.inst.op == Op::store && words < windows.starts.size() * width;
-    return windows.starts.size() < 4 && (!has_gaps || parts_.b.memory(leader.inst.memory).space == Space::shared);
+    return windows.starts.size() < 4 && (loads || !needs_mask);
 }
 
 std::vector<Part> AccessBuilder::load_windows(std::span<const Access> accesses, const Windows& planned) {

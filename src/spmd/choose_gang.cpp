@@ -104,7 +104,7 @@ private:
                     ? lanes[axis]
                     : std::min<double>(lanes[axis], std::max(1.0, std::fabs(1.0 * step) * inst.scale() / inst.bytes));
         }
-        return vectors == 1 ? 1.5 : 2 * vectors;
+        return vectors == 1 ? machine_.access_costs.whole : machine_.access_costs.piece * vectors;
     }
 
     // Indices that follow the ids stay in scalar registers, and their constants go into addresses.
@@ -186,6 +186,7 @@ Extent choose_lanes(const Model& model, unsigned width, const Extent& items) {
     Extent best{};
     double least = INFINITY;
     for (const Extent& lanes : shapes) {
+        if (lanes[0] > width) continue;
         const double cost = (model.access_cost(lanes) + 1) / occupancy(items, lanes);
         if (cost < 0.9 * least) std::tie(best, least) = std::pair(lanes, cost);
     }

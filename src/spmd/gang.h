@@ -7,11 +7,19 @@
 
 namespace heddle {
 
+// In the units of the opcode table's costs.
+struct AccessCosts {
+    double whole = 1.5;  // of one vector, or one scalar
+    double piece = 2;    // of each vector or lane of an access that takes several
+};
+
 struct Machine {
     unsigned lanes = 0;  // 32-bit lanes in a register
     unsigned vector_registers = 0;
     unsigned mask_registers = 0;  // with none, masks fill vector registers, and masked stores are slow and only wide
     Supports supports = nullptr;
+    bool masked_accesses = true;  // without them, a gather is a load for each lane, which may be narrow
+    AccessCosts access_costs{};
 };
 
 inline constexpr unsigned most_registers = 16;

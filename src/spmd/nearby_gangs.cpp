@@ -35,7 +35,8 @@ void add_shapes(const Gang& gang, std::vector<Gang>& gangs) {
 void add_for_divergence(const Machine& machine, const Gang& gang, std::vector<Gang>& gangs) {
     gangs.push_back({.spans_groups = true, .thorough = true, .scalar = true});
     Gang& turned = gangs.emplace_back(gang);
-    turned.lanes = gang.lanes[0] == machine.lanes ? Extent{4, machine.lanes / 4, 1} : Extent{machine.lanes, 1, 1};
+    const uint32_t across = gang.lanes[0] == machine.lanes ? std::min(machine.lanes / 2, 4U) : machine.lanes;
+    turned.lanes = {across, machine.lanes / across, 1};
 }
 
 }  // namespace

@@ -237,16 +237,18 @@ Part PartBuilder::apply(Op op, Type type, const Part& x, const Part& y) {
     return apply({.op = op, .type = is_comparison(op) ? Type::b1 : type}, type, {x, y, {}});
 }
 
-// Lane l takes lane sources[l]; for a 64-bit type, that is in the same half of the register.
+// Lane l takes lane sources[l]; for a 64-bit type, the lanes of one half all come from one half.
 Part PartBuilder::permute(const Part& part, Type type, const Lanes& sources) {
     if (is_uniform(part)) return part;
     if (type == Type::b1) {
         return apply(Op::ne, Type::i32, permute(select(Type::i32, part, {.offset = 1}, {}), Type::i32, sources), {});
     }
-    Lanes table = sources;
-    for (unsigned l = 0; l < width && is_wide(type); ++l) table[l] = (2 * sources[l / 2]) + (l % 2);
     const auto moved = [&](unsigned half) {
-        const Value v = vector(part, type, half);
+        const unsigned count = width / 2, first = half * count;
+        Lanes table = sources;
+        for (unsigned l = 0; l < width && is_wide(type); ++l)
+            table[l] = (2 * (sources[first + (l / 2)] % count)) + (l % 2);
+        const Value v = vector(part, type, sources[first] / count);
         return b.op(Op::permute, v, b.lanes(Type::vi32, table));
     };
     return {.value = moved(0), .upper = is_wide(type) ? moved(1) : 0};

@@ -19,11 +19,20 @@ namespace {
 // An `each` that comes to no more instructions than this is unrolled, which makes its local ids constants.
 constexpr uint32_t unrolled_size = 320;
 
+// Whether it has a way to synchronise with another thread. If not, its fences bind only the compiler.
+bool meets_threads(const Program& p) {
+    return std::ranges::any_of(p.insts, [&](const Inst& inst) {
+        const bool signals = is_atomic(inst.op) || (is_access(inst.op) && (inst.flags & flag::volatile_) != 0);
+        return signals && p.memories[inst.memory].space != Space::shared;
+    });
+}
+
 class Widener final : public Rewriter {
 public:
     Widener(const Program& source, const Machine& machine, const Gang& gang)
         : Rewriter(source),
           gang_(gang),
+          meets_threads_(meets_threads(source)),
           uniformity_(gang.scalar ? Uniformity(source.size()) : Uniformity(source, gang.axes)),
           parts_(b, machine),
           accesses_(parts_, source, gang),
@@ -367,7 +376,9 @@ private:
         const Inst& inst = in[v];
         if (inst.op == Op::each) {
             loop_over_group(v);
-        } else if (info(inst.op).imm == Imm::structure || inst.op == Op::fence) {
+        } else if (inst.op == Op::fence) {
+            b.append({.op = Op::fence, .flags = meets_threads_ ? uint8_t{flag::volatile_} : uint8_t{0}});
+        } else if (info(inst.op).imm == Imm::structure) {
             if (inst.op == Op::if_) map[inst.args[0]] = parts_.scalar(part(inst.args[0], 0), Type::b1);
             jump_ = v;
             copy(v);
@@ -381,7 +392,7 @@ private:
     }
 
     const Gang gang_;
-
+    const bool meets_threads_;
     const Uniformity uniformity_;
     PartBuilder parts_;
     AccessBuilder accesses_;

@@ -3,7 +3,7 @@
 #include <random>
 
 void everywhere(const std::function<void(Options)>& test) {
-    for (const TargetKind target : {TargetKind::interpreter, TargetKind::avx2, TargetKind::avx512}) {
+    for (const TargetKind target : {TargetKind::interpreter, TargetKind::avx2, TargetKind::avx512, TargetKind::neon}) {
         for (const Level level : {Level::none, Level::less, Level::default_, Level::aggressive}) {
             if (!can_run(target) || testing::Test::HasFailure()) continue;
             SCOPED_TRACE(testing::Message()

@@ -3,26 +3,30 @@
 #include <cstdlib>
 
 #include "runtime/settings.h"
+#include "support/simulator.h"
 
 namespace heddle::test {
 namespace {
 
 std::vector<CompileOptions> list_configurations() {
+    const bool simulates = std::getenv("HEDDLE_TEST_SIMULATOR") != nullptr;  // NOLINT(concurrency-mt-unsafe)
     std::vector<CompileOptions> list;
     const auto add = [&](TargetKind target, Level level, unsigned gang_registers, bool specialised) {
         list.push_back({.target = target,
                         .level = level,
                         .specialise = specialised ? Specialise::always : Specialise::never,
                         .gang_registers = gang_registers,
+                        .back_end = simulates ? &simulated_neon() : nullptr,
                         .validate = true});
     };
     add(TargetKind::interpreter, Level::none, 0, false);
     const bool chosen = std::getenv("HEDDLE_TARGET") != nullptr;  // NOLINT(concurrency-mt-unsafe)
     const auto wanted = [&](TargetKind target) {
+        if (simulates) return target == TargetKind::neon;
         return chosen ? target == settings().compile.target : cpu_can_run(target);
     };
     if (wanted(TargetKind::interpreter)) add(TargetKind::interpreter, Level::default_, 0, false);
-    for (const TargetKind target : {TargetKind::avx2, TargetKind::avx512}) {
+    for (const TargetKind target : {TargetKind::avx2, TargetKind::avx512, TargetKind::neon}) {
         if (!wanted(target)) continue;
         // Each level meets each width once. Specialisation alternates, so that it meets every level and width too.
         bool specialised = false;

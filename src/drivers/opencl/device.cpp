@@ -286,7 +286,10 @@ void check_devices(cl_uint count, const cl_device_id* devices) {
 
 cl_ulong clock_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-unsigned vector_bytes() { return settings().compile.target == TargetKind::avx512 ? 64 : 32; }
+unsigned vector_bytes() {
+    const TargetKind target = settings().compile.target;
+    return target == TargetKind::avx512 ? 64 : target == TargetKind::neon ? 16 : 32;
+}
 
 void add_device_entries(cl_icd_dispatch& table) {
     table.clGetPlatformIDs = entry<get_platform_ids>;

@@ -1,8 +1,6 @@
 // Follows the System V AMD64 ABI, section 3.2.
 //
 //     rsp: spilled registers | frame::Scratch | frame::Arguments | cells | padding | rbp: saved rbp
-#include "targets/x86/c_entry.h"
-
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>
 
@@ -10,9 +8,12 @@
 
 #include "heddle/detail/frame.h"
 #include "spmd/frame.h"
+#include "targets/x86/x86.h"
 
 namespace heddle::x86 {
 namespace {
+
+using codegen::Callee;
 
 constexpr uint32_t page_bytes = 4096;
 

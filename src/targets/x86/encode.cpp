@@ -52,8 +52,8 @@ public:
             const codegen::Block& block = f_.blocks[order[i]];
             if (block.loop_last != 0) nop((0 - getSize()) % 16);
             starts[order[i]] = static_cast<uint32_t>(getSize());
-            for (uint32_t position = block.first; position < block.last; ++position) encode(f_.code[position]);
-            finish_block(block, order[i], i + 1 < order.size() ? order[i + 1] : 0);
+            encode_body(block);
+            finish_block(order[i], i + 1 < order.size() ? order[i + 1] : 0);
         }
         for (const auto& [end, block] : jumps_) patch(end - 4, starts[block] - end);
         codegen::Encoded encoded{.instruction_bytes = static_cast<uint32_t>(getSize()),
@@ -93,9 +93,14 @@ private:
         ++count_;
     }
 
-    void finish_block(const codegen::Block& block, uint32_t number, uint32_t next) {
-        i_ = &f_.code[block.last];
-        auto [taken, other] = block.successors;
+    void encode_body(const codegen::Block& block) {
+        for (uint32_t position = block.first; position < block.last; ++position) encode(f_.code[position]);
+    }
+
+    void finish_block(uint32_t number, uint32_t next) {
+        const codegen::Exit exit = codegen::plan_exit(f_, number, next);
+        if (exit.copied != nullptr) encode_body(*exit.copied);
+        i_ = exit.terminator;
         if (i_->op == codegen::op_return) {
             for (size_t i = std::size(callee_saved); i-- > 0;) pop(Reg64(callee_saved[i]));
             vzeroupper();
@@ -103,19 +108,11 @@ private:
             count_ += (2 * std::size(callee_saved)) + 3;
             return;
         }
-        // A loop's head that does little but test is copied to its foot, which saves a jump.
-        const codegen::Block& target = f_.blocks[taken];
-        if (i_->op == codegen::op_jump && taken <= number && f_.is_branch(target) && target.last - target.first <= 3) {
-            for (uint32_t position = target.first; position < target.last; ++position) encode(f_.code[position]);
-            return finish_block(target, number, next);
-        }
-        if (i_->op != codegen::op_jump) {
+        if (exit.branch) {
             set_flags();
-            const bool invert = taken == next || (other != next && other <= number);
-            jump_to(invert ? other : taken, i_->condition ^ (invert ? 1 : 0));
-            if (!invert) taken = other;
+            jump_to(*exit.branch, i_->condition ^ (exit.inverts ? 1 : 0));
         }
-        if (taken != next) jump_to(taken, {});
+        if (exit.jump) jump_to(*exit.jump, {});
     }
 
     // Operands of the current instruction.

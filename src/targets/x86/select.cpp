@@ -14,12 +14,7 @@ File Selector::file_for(Type type) const {
 
 Lanes Selector::pool_entry(const Inst& inst) const {
     const File file = file_for(inst.type);
-    const uint64_t bits = is_bool(inst.type) && file != File::scalar ? 0 - inst.imm : inst.imm;
-    Lanes lanes{};
-    for (unsigned l = 0; l < (file == File::scalar ? 2 : width_); ++l) {
-        const bool upper = l % 2 == 1 && (file == File::scalar || bit_width(inst.type) == 64);
-        lanes[l] = inst.op == Op::lanes ? p.tables[inst.imm][l] : static_cast<uint32_t>(upper ? bits >> 32 : bits);
-    }
+    const Lanes lanes = lanes_of(inst, file, width_);
     if (file != File::mask) return lanes;
     Lanes packed{};
     for (unsigned l = 0; l < width_; ++l) packed[0] |= (lanes[l] & 1) << l;
@@ -56,11 +51,7 @@ void Selector::set_address(Instruction& instruction, Value access) {
     instruction.displacement = static_cast<int32_t>(inst.offset());
     instruction.foldable = 0;
     instruction.commutes = false;
-    if (has(inst.op, property::effect) || (inst.flags & flag::volatile_) != 0) {
-        instruction.touches = Touches::writes;
-    } else if (!p.memories[inst.memory].invariant) {
-        instruction.touches = Touches::reads;
-    }
+    instruction.touches = touches_of(access);
 }
 
 // Makes v the instruction's memory operand, if it is a read that nothing else needs.
@@ -174,6 +165,7 @@ Reg Selector::select(Value v) {
         instruction.touches = Touches::writes;
         return emit(instruction, File::scalar);
     }
+    case Op::fence: return 0;  // loads acquire and stores release
     case Op::bitcast: return reg(inst.args[0]);
     case Op::splat:
     case Op::first_lane:

@@ -17,11 +17,6 @@ uint8_t combine(Op op, uint8_t a, uint8_t b) { return op == Op::and_ ? a & b : o
 
 }  // namespace
 
-// The x of which v is `not x`, or 0.
-Value Selector::inverse_of(Value v) const {
-    return p[v].op == Op::xor_ && p.is_constant(p[v].args[1], all_ones(p[v].type)) ? p[v].args[0] : 0;
-}
-
 Instruction Selector::from_pattern(Value v, const Pattern& pattern) {
     const Inst& inst = p[v];
     Value x = inst.args[0], y = inst.args[1];

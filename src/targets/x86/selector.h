@@ -47,7 +47,6 @@ private:
     Reg select_scalar(Value v);
 
     // select_vector.cpp
-    Value inverse_of(Value v) const;
     Instruction from_pattern(Value v, const Pattern& pattern);
     Instruction fused_multiply(Value v);
     std::optional<Reg> select_comparison(Value v, Reg under, bool inverted);

@@ -10,9 +10,7 @@
 namespace heddle::x86 {
 namespace {
 
-constexpr codegen::RegisterSet run_of(unsigned first, unsigned count) {
-    return ((codegen::RegisterSet{1} << count) - 1) << first;
-}
+using codegen::run_of;
 
 // rax is the encoder's own, rsp is the stack's, and rbp holds the scratch pointer.
 constexpr codegen::RegisterSet scalars = run_of(0, 16) & ~0b110001U;
@@ -57,5 +55,9 @@ constexpr codegen::Target target{
 
 const codegen::Target& avx2() { return target<false>; }
 const codegen::Target& avx512() { return target<true>; }
+
+const codegen::Target* find_target(TargetKind kind) {
+    return kind == TargetKind::avx512 ? &avx512() : kind == TargetKind::avx2 ? &avx2() : nullptr;
+}
 
 }  // namespace heddle::x86

@@ -1,4 +1,4 @@
-// The way into a scalar function from C. It uses only the instructions that every x86-64 CPU has.
+// The way into a scalar function from C. Each architecture writes it with the instructions that all its CPUs have.
 #pragma once
 #include <cstddef>
 #include <vector>
@@ -15,7 +15,7 @@ struct CSignature {
 
 }  // namespace heddle
 
-namespace heddle::x86 {
+namespace heddle::codegen {
 
 // What the entry calls, once it has put the frame where the constants of spmd/frame.h go.
 struct Callee {
@@ -26,7 +26,4 @@ struct Callee {
     const void* context = nullptr;
 };
 
-// Gives the entry's offset in `code`.
-size_t append_c_entry(std::vector<uint8_t>& code, const CSignature& signature, const Callee& callee);
-
-}  // namespace heddle::x86
+}  // namespace heddle::codegen

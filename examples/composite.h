@@ -12,12 +12,12 @@ inline void in_floats(Buffer<const uint32_t> source, Buffer<uint32_t> target) {
     target[i] = bit_cast<U32>(U8x4(s + (t * (1 - (s.w * (1 / 255.0F)))) + 0.5F));
 }
 
-// x / 255, rounded to nearest, for a product of two bytes. It serves vectors and pairs alike.
-template <class T>
-T divide_by_255(const T& x) {
-    const T rounded = x + 128;
+// x / 255, rounded to nearest, for a product of two bytes.
+inline U32x4 divide_by_255(const U32x4& x) {
+    const U32x4 rounded = x + 128;
     return (rounded + (rounded >> 8)) >> 8;
 }
+inline U16Pair divide_by_255(const U16Pair& x) { return mul_hi(x + 128, 257); }
 
 inline void in_integers(Buffer<const uint32_t> source, Buffer<uint32_t> target) {
     const I32 i = index();

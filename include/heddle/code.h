@@ -86,10 +86,9 @@ struct Argument {
     bool is_memory = false, is_const = false;
     const void* data = nullptr;
     size_t bytes = 0;
-    struct Shape {
+    struct {
         size_t width, height, stride, element_bytes;
-    };
-    std::optional<Shape> shape{};
+    } shape{};  // of a View2D
 };
 
 namespace detail {

@@ -50,7 +50,7 @@ Trace::Trace(Kind kind, const Options& options, Scalar result)
       result_(result),
       float_flags_(options.math == Math::fast ? flag::relaxed : 0),
       id_(next_id()),
-      constants_(b.add_memory({.space = Space::constants, .size = count_bytes})) {
+      constants_(b.add_memory({.space = Space::constants})) {
     if (b.program().group_items() != 1) require_kernel("a group");
     add_area({constants_});
     if (kind != Kind::kernel) start_frame();
@@ -76,7 +76,7 @@ Recording Trace::finish() {
     Program program = b.finish();
     drop_unused(program, speculated_);
     place_variables(program, declarations_);
-    return {std::move(program), std::move(inputs_), std::move(host_functions_), frame_};
+    return {std::move(program), std::move(inputs_), count_offset_, std::move(host_functions_), frame_};
 }
 
 Trace& Trace::current() {

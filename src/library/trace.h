@@ -28,9 +28,6 @@ struct Input {
     uint32_t element_bytes = 0;      // of a Buffer2D
 };
 
-// A launch's constants start with its count of work-items.
-inline constexpr uint32_t count_bytes = sizeof(Extent);
-
 struct Typed : lang::Handle {
     Scalar scalar = Scalar::none;
 
@@ -44,6 +41,7 @@ Op instruction_for(Operation operation, const Typed& x);
 struct Recording {
     Program program;
     std::vector<Input> inputs;
+    std::optional<uint32_t> count_offset;  // in the constants, if the kernel needs the launch's count of work-items
     std::vector<std::unique_ptr<HostFunction>> host_functions;  // the program holds their addresses
     FrameLayout frame;
 };
@@ -82,7 +80,7 @@ public:
     Value address_of(Handle memory);
     Value access(Op op, Type type, const Place& place, Value value = 0, Value expected = 0);
     bool is_aligned(const Place& place, uint32_t bytes) const;
-    Value launch_count(unsigned axis) { return b.load(Type::i32, {.memory = constants_, .offset = 4 * axis}); }
+    Value launch_count(unsigned axis);
     Place call_host(const HostFunction& function, std::initializer_list<Handle> arguments);  // gives the result's
 
     // Reading an element loads it at once, in case it is wanted. Unless it is, what was appended from `first` on goes.
@@ -148,6 +146,7 @@ private:
     uint32_t slots_ = 0, call_offset_ = 0, call_cells_ = 0;
     uint64_t own_bytes_ = 0, shared_bytes_ = 0;
     std::vector<Input> inputs_;
+    std::optional<uint32_t> count_offset_;
     std::vector<std::unique_ptr<HostFunction>> host_functions_;
 };
 

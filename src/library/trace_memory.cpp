@@ -108,6 +108,11 @@ Place Trace::declare_uniform(std::string_view name, Scalar type, uint32_t bytes)
     return {.memory = {id_, constants_area}, .offset = offset};
 }
 
+Value Trace::launch_count(unsigned axis) {
+    if (!count_offset_) count_offset_ = take_constants(sizeof(Extent));
+    return b.load(Type::i32, {.memory = constants_, .offset = *count_offset_ + (4 * axis)});
+}
+
 Value Trace::size_in_bytes(Handle memory) {
     const Area& area = find_area(memory);
     const Memory& declared = b.memory(area.memory);

@@ -34,11 +34,11 @@ struct RecentLaunch {
     unsigned unrecorded = 0;
 };
 
-// Kept by the launching thread, so that a launch allocates nothing.
-struct LaunchMemory {
-    Specialiser::Key key;
-    std::array<RecentLaunch, 16> recent;
-};
+// Out of line, so that the checks of a launch stay small enough to inline.
+template <class... Values>
+[[noreturn, gnu::noinline, gnu::cold]] void refuse(fmt::format_string<const Values&...> message, Values... values) {
+    throw Error(fmt::vformat(message, fmt::make_format_args(values...)));
+}
 
 // Unlike its address, a kernel's number is never used again.
 uint64_t next_number() {
@@ -75,16 +75,13 @@ struct Kernel::State {
     }
 
     void check(const Launch& launch) const {
-        if (launch.buffers.size() < slots) {
-            throw Error(
-                fmt::format("the kernel needs {} buffers, and the launch has {}", slots, launch.buffers.size()));
-        }
+        if (launch.buffers.size() < slots)
+            refuse("the kernel needs {} buffers, and the launch has {}", slots, launch.buffers.size());
         for (unsigned axis = 0; axis < 3; ++axis) {
             const uint64_t items = (uint64_t{launch.first_group[axis]} + launch.groups[axis]) * group_size[axis];
-            if (items > limits::grid_items) {
-                throw Error(fmt::format("the launch reaches {} work-items along {}; the limit is {}", items,
-                                        "xyz"[axis], limits::grid_items));
-            }
+            if (items > limits::grid_items)
+                refuse("the launch reaches {} work-items along {}; the limit is {}", items, "xyz"[axis],
+                       limits::grid_items);
         }
     }
 
@@ -100,27 +97,26 @@ struct Kernel::State {
         }
     }
 
-    void run_planned(Specialiser& routines, Launch launch, const std::byte* arguments) const {
-        thread_local LaunchMemory launch_memory;
-        auto& [key, recent] = launch_memory;
-        launch.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
-        routines.make_key(launch, key);
+    [[gnu::noinline]] void run_planned(Specialiser& routines, Launch launch, const std::byte* arguments) const {
+        thread_local std::array<RecentLaunch, 16> recent;
         RecentLaunch& last = recent[number % recent.size()];
-        const bool is_alike = last.kernel == number && last.key == key;
+        launch.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
+        const bool is_alike = !routines.update_key(launch, last.key) && last.kernel == number;
         if (is_alike && last.ns < short_ns && last.unrecorded < most_unrecorded) {
             ++last.unrecorded;
             return run_plan_here(last.plan, arguments);
         }
+        last.kernel = 0;  // in case planning throws
         const unsigned unrecorded = is_alike ? last.unrecorded : 0;
-        const Plan plan = routines.plan(launch, key, unrecorded, unrecorded * last.ns);
-        const double ns = run_plan(plan, arguments);
-        routines.record(key, plan, ns);
-        last = {number, std::move(last.key), plan, ns};
-        last.key.swap(key);
+        last.plan = routines.plan(launch, last.key, unrecorded, unrecorded * last.ns);
+        last.ns = run_plan(last.plan, arguments);
+        routines.record(last.key, last.plan, last.ns);
+        last.kernel = number;
+        last.unrecorded = 0;
     }
 
     void run_compiled(Specialiser& routines, const Launch& launch) const {
-        alignas(frame::alignment) std::byte usual[1024];
+        alignas(frame::Arguments) std::byte usual[1024];
         const uint32_t size = frame::slot_offset(constant_bytes, slots);
         const auto large = size > sizeof usual ? std::make_unique_for_overwrite<std::byte[]>(size) : nullptr;
         std::byte* arguments = large ? large.get() : usual;
@@ -128,7 +124,7 @@ struct Kernel::State {
         if (!routines.run_if_tiny(launch, arguments)) run_planned(routines, launch, arguments);
     }
 
-    void run_interpreted(const Interpreter& program, const Launch& launch) const {
+    [[gnu::noinline]] void run_interpreted(const Interpreter& program, const Launch& launch) const {
         constexpr double ns_per_instruction = 5;
         Box groups{.begin = launch.first_group};
         for (unsigned axis = 0; axis < 3; ++axis) groups.end[axis] = groups.begin[axis] + launch.groups[axis];
@@ -176,7 +172,7 @@ std::vector<uint8_t> Kernel::code() const {
     return {bytes.begin(), bytes.end()};
 }
 
-void Kernel::launch(const Launch& launch) const {
+[[gnu::flatten]] void Kernel::launch(const Launch& launch) const {
     State& state = *state_;
     state.check(launch);
     if (std::ranges::find(launch.groups, 0U) != launch.groups.end()) return;

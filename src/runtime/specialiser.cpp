@@ -161,20 +161,25 @@ bool Specialiser::buffers_are_disjoint(const Launch& launch) const {
 }
 
 // All that a plan depends on: its traits, the parameters, the grid, and the sizes of the buffers.
-void Specialiser::make_key(const Launch& launch, Key& key) const {
+bool Specialiser::update_key(const Launch& launch, Key& key) const {
+    const size_t size = 1 + parameters_.size() + launch.groups.size() + launch.first_group.size() + slots_.size();
+    uint32_t changes = key.size() != size ? 1 : 0;
+    key.resize(size);
+    auto put = [&, next = key.data()](uint32_t word) mutable { changes |= std::exchange(*next++, word) ^ word; };
+    const auto [x, y, z] = launch.first_group;
+    const Extent& group = prepared_.group_size;
     const bool is_line =
-        spans_groups_ && whole_box(launch) == Box{.end = {launch.groups[0] * prepared_.group_size[0], 1, 1}};
-    key.resize(1 + parameters_.size() + launch.groups.size() + launch.first_group.size() + slots_.size());
-    uint32_t* next = key.data();
+        spans_groups_ && (x | y | z) == 0 && (launch.groups[1] | launch.groups[2] | group[1] | group[2]) == 1;
     const bool is_disjoint = buffers_are_disjoint(launch);
     const bool is_copied =
         is_disjoint && !accumulators_.empty() &&
         are_worth_copying(accumulators_, launch, Box{.end = launch.groups}.volume() * prepared_.group_items());
-    *next++ = (is_disjoint ? disjoint : 0U) | (is_line ? line : 0U) | (is_copied ? copied : 0U);
-    for (const Value load : parameters_) *next++ = read_parameter(prepared_, prepared_[load], launch);
-    for (const uint32_t count : launch.groups) *next++ = count;
-    for (const uint32_t first : launch.first_group) *next++ = first;
-    for (const SlotUse& use : slots_) *next++ = std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes);
+    put((is_disjoint ? disjoint : 0U) | (is_line ? line : 0U) | (is_copied ? copied : 0U));
+    for (const Value load : parameters_) put(read_parameter(prepared_, prepared_[load], launch));
+    for (const uint32_t count : launch.groups) put(count);
+    for (const uint32_t first : launch.first_group) put(first);
+    for (const SlotUse& use : slots_) put(std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes));
+    return changes != 0;
 }
 
 // The analysis sees only the constants that are in the key.

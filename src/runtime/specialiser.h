@@ -19,7 +19,7 @@ public:
 
     // A plan suits every launch with the same key.
     using Key = std::vector<uint32_t>;
-    void make_key(const Launch& launch, Key& key) const;
+    bool update_key(const Launch& launch, Key& key) const;  // says whether that changed it
     // The caller has run its last plan for this key `unrecorded` more times, for about `unrecorded_ns` in all.
     Plan plan(const Launch& launch, const Key& key, unsigned unrecorded, double unrecorded_ns);
     // Tells it how long a plan took, summed over the threads.

@@ -28,6 +28,9 @@ configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCac
 .PHONY: all demo test test-clients test-avx512 lint bench fuzz development-tree clean
 .NOTPARALLEL:
 
+# A fallback would hide a failing pass.
+test test-clients test-avx512 bench: export HEDDLE_FALLBACK := off
+
 all:
 	$(call install,$(BUILD_PACKAGES))
 	$(call configure,build)

@@ -8,6 +8,7 @@ function(heddle_test name)
     target_compile_options(${name}_test PRIVATE -O0)
     target_link_libraries(${name}_test PRIVATE ${ARGN} heddle_core GTest::gtest_main)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION HEDDLE_FALLBACK=set:off)
 endfunction()
 
 # heddle_vulkan_test(NAME [LIBRARY...]): a test that reaches the Vulkan driver through the loader.

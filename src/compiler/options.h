@@ -28,6 +28,9 @@ struct CompileOptions {
     // For debugging. Dumps and times go to standard error; the pass name "all" stands for every pass.
     bool validate = false;  // validate after every pass, and check each register allocation
     std::vector<std::string> dump{}, time{}, disable{};
+    uint32_t pass_limit = UINT32_MAX;  // optional passes that run; the rest are skipped
+    bool log_passes = false;           // prints each optional pass with its number
+    std::string failing_pass{};        // throws when it is reached, to try a fallback
 };
 
 struct Stats {

@@ -28,7 +28,7 @@ constexpr PassInfo passes[] = {
     {"lower_operations", false},  {"lower_private", false},   {"lower_masks", false},
     {"split_at_barriers", false}, {"widen", false},           {"select", false, false},
     {"schedule", true, false},    {"allocate", false, false}, {"encode", false, false},
-    {"tune", true, false},
+    {"tune", true, false},        {"fold_foreign", true},
 };
 
 const PassInfo& find_pass(std::string_view name) {
@@ -53,7 +53,9 @@ std::vector<std::string_view> pass_names() {
 
 Phases::Phases(const CompileOptions& options)
     : options_(options),
-      watched_(options.validate || !options.dump.empty() || !options.time.empty() || !options.disable.empty()) {
+      watched_(options.validate || !options.dump.empty() || !options.time.empty() || !options.disable.empty() ||
+               options.pass_limit != UINT32_MAX || options.log_passes || !options.failing_pass.empty()) {
+    if (!options.failing_pass.empty()) find_pass(options.failing_pass);
     for (const std::vector<std::string>* list : {&options.dump, &options.time, &options.disable}) {
         for (const std::string& name : *list) {
             if (name != "all" && !find_pass(name).optional && list == &options.disable) {
@@ -64,7 +66,17 @@ Phases::Phases(const CompileOptions& options)
 }
 
 bool Phases::is_enabled(std::string_view name) const {
-    return !names(options_.disable, name) || !find_pass(name).optional;
+    return (!names(options_.disable, name) && turns_ < options_.pass_limit) || !find_pass(name).optional;
+}
+
+bool Phases::take_turn(std::string_view name) const {
+    if (!is_enabled(name)) return false;
+    if (find_pass(name).optional) {
+        const uint32_t turn = ++turns_;
+        if (options_.log_passes) fmt::print(stderr, "heddle:   pass {}: {}\n", turn, name);
+    }
+    if (name == options_.failing_pass) throw Error(fmt::format("{} failed, as HEDDLE_DEBUG asks", name));
+    return true;
 }
 
 bool Phases::is_dumped(std::string_view name) const { return names(options_.dump, name); }

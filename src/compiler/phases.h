@@ -1,5 +1,6 @@
 // The one place where passes are switched off, timed, dumped and validated.
 #pragma once
+#include <atomic>
 #include <chrono>
 #include <string_view>
 
@@ -18,7 +19,7 @@ public:
     void run(std::string_view name, const Program& program, const Pass& pass) const {
         if (!watched_) {
             pass();
-        } else if (is_enabled(name)) {
+        } else if (take_turn(name)) {
             const auto start = std::chrono::steady_clock::now();
             pass();
             report(name, program, std::chrono::steady_clock::now() - start);
@@ -29,10 +30,12 @@ public:
     bool is_dumped(std::string_view name) const;
 
 private:
+    bool take_turn(std::string_view name) const;
     void report(std::string_view name, const Program& program, std::chrono::duration<double, std::micro> time) const;
 
     const CompileOptions& options_;
     const bool watched_;
+    mutable std::atomic<uint32_t> turns_ = 0;  // of optional passes
 };
 
 }  // namespace heddle

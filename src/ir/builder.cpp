@@ -116,7 +116,8 @@ uint32_t& Builder::last_write(MemoryId memory) {
 }
 
 void Builder::note_write(const Inst& inst) {
-    const bool orders_others = inst.op == Op::barrier || inst.op == Op::fence || inst.op == Op::call;
+    const bool orders_others =
+        inst.op == Op::barrier || inst.op == Op::fence || inst.op == Op::call || inst.op == Op::foreign_effect;
     (orders_others ? last_clobber_ : last_write(inst.memory)) = program_.size();
 }
 
@@ -127,8 +128,14 @@ Value Builder::append(Inst inst) {
     if (const Value simpler = peephole(*this, inst)) return simpler;
     if (inst.op == Op::nop) return 0;
     if (has(inst.op, property::pure)) return merge(inst, 0);
+<<<<<<< HEAD
     // Until a program is widened, two places in it need not have the same gangs.
     if (inst.op == Op::any) return is_vector(type(inst.args[0])) ? merge(inst, 0) : push(inst);
+=======
+    // The gangs on the two sides of a barrier need not be the same.
+    if (inst.op == Op::any) return merge(inst, is_vector(type(inst.args[0])) ? 0 : last_clobber_);
+    if (inst.op == Op::foreign_read) return merge(inst, last_clobber_);
+>>>>>>> 9971ef9 (Number the drivers' shaders for bisection, and fall back when a pass fails)
     if (has(inst.op, property::effect)) {
         if (inst.op != Op::set && inst.op != Op::print) note_write(inst);
     } else if (info(inst.op).imm == Imm::address && (inst.flags & flag::volatile_) == 0) {

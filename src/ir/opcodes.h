@@ -234,7 +234,12 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, ou
     X(gather,       3, machine, address,   0,             20, 0) /* likewise, with a vector of signed indices */ \
     X(write,        4, machine, address,   effect,        1, 0) /* (base, index, mask, value) */ \
     X(fetch_add,    4, machine, address,   effect,        20, 0) /* (base, index, 0, value) */ \
-    X(compare_swap, 4, machine, address,   effect,        20, 0) /* (base, index, expected, value) */
+    X(compare_swap, 4, machine, address,   effect,        20, 0) /* (base, index, expected, value) */ \
+    /* Only on the way to SPIR-V: instruction number imm of a spirv::Forms, which no pass understands. A read may */ \
+    /* see what any foreign_effect does. The cost keeps each in its branch, as it may be undefined elsewhere. */ \
+    X(foreign,      1, machine, number,    pure | chained, 20, 0) \
+    X(foreign_read, 1, machine, number,    chained,       20, 0) \
+    X(foreign_effect, 1, machine, number,  output,        20, 0)
 // clang-format on
 
 enum class Op : uint8_t {

@@ -23,6 +23,7 @@ enum class Type : uint8_t {
     vf32 = 16 + f32,
     vf64 = 16 + f64,
     vb64 = 32 + vb1,
+    foreign = 32,  // any type of SPIR-V's that is no scalar of the IR. Rules for scalars pass it by as a vector.
 };
 
 constexpr bool is_vector(Type t) { return static_cast<uint8_t>(t) >= 16; }
@@ -60,6 +61,7 @@ constexpr std::string_view type_name(Type t) {
     constexpr std::string_view scalars[16] = {"none", "bool", "i8", "i16", "i32", "i64", "f16", "f32", "f64"};
     constexpr std::string_view vectors[16] = {"", "vbool", "", "", "vi32", "vi64", "", "vf32", "vf64"};
     if (t == Type::vb64) return "vbool64";
+    if (t == Type::foreign) return "foreign";
     return (is_vector(t) ? vectors : scalars)[static_cast<uint8_t>(element(t))];
 }
 

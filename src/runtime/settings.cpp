@@ -27,6 +27,7 @@ constexpr std::array<std::string_view, 4> target_names{"interpreter", "avx2", "a
 constexpr std::array<std::string_view, 4> level_names{"none", "less", "default", "aggressive"};
 constexpr std::array<std::string_view, 3> specialise_names{"never", "auto", "always"};
 constexpr std::array<std::string_view, 4> gang_names{"1", "2", "4", "8"};
+constexpr std::array<std::string_view, 2> switch_names{"off", "on"};
 constexpr unsigned max_threads = 1024;
 
 #if defined(__x86_64__)
@@ -94,12 +95,21 @@ TargetKind parse_target(std::string_view value) {
     return target;
 }
 
-unsigned parse_threads(std::string_view value) {
-    unsigned count = 0;
+uint32_t parse_number(std::string_view setting, std::string_view value, uint32_t least, uint32_t most = UINT32_MAX) {
+    uint32_t number = 0;
     const char* end = std::to_address(value.end());
-    if (std::from_chars(std::to_address(value.begin()), end, count).ptr != end || count < 1 || count > max_threads)
-        throw Error(fmt::format("HEDDLE_THREADS: '{}' is not a number from 1 to {}", value, max_threads));
-    return count;
+    const auto [rest, error] = std::from_chars(std::to_address(value.begin()), end, number);
+    if (rest != end || error != std::errc() || number < least || number > most)
+        throw Error(fmt::format("{}: '{}' is not a number from {} to {}", setting, value, least, most));
+    return number;
+}
+
+// N, N-M or N-.
+ShaderRange parse_range(std::string_view setting, std::string_view value) {
+    const size_t dash = value.find('-');
+    const uint32_t first = parse_number(setting, value.substr(0, dash), 1);
+    if (dash == std::string_view::npos) return {first, first};
+    return {first, dash + 1 == value.size() ? UINT32_MAX : parse_number(setting, value.substr(dash + 1), first)};
 }
 
 void apply_debug_item(std::string_view item, Settings& result) {
@@ -111,6 +121,18 @@ void apply_debug_item(std::string_view item, Settings& result) {
         options.validate = true;
     else if (item == "perf")
         result.perf = true;
+    else if (item == "log")
+        result.log = true;
+    else if (item == "log-passes")
+        result.log = options.log_passes = true;
+    else if (sets("only"))
+        result.only = parse_range("HEDDLE_DEBUG: only", value);
+    else if (sets("skip"))
+        result.skip = parse_range("HEDDLE_DEBUG: skip", value);
+    else if (sets("passes"))
+        options.pass_limit = parse_number("HEDDLE_DEBUG: passes", value, 0);
+    else if (sets("fail"))
+        options.failing_pass = value;
     else if (sets("dump"))
         options.dump.emplace_back(value);
     else if (sets("time"))
@@ -124,7 +146,7 @@ void apply_debug_item(std::string_view item, Settings& result) {
     else
         throw Error(fmt::format(
             "HEDDLE_DEBUG: '{}' is not one of validate, perf, dump=PASS, time=PASS, disable=PASS, gang=REGISTERS, "
-            "specialise=WHEN",
+            "specialise=WHEN, log, log-passes, only=RANGE, skip=RANGE, passes=COUNT, fail=PASS",
             item));
 }
 
@@ -157,7 +179,11 @@ Settings read_settings() {
     if (const std::string_view level = variable("HEDDLE_OPT"); !level.empty())
         result.compile.level = static_cast<Level>(choose("HEDDLE_OPT", level_names, level));
     const std::string_view threads = variable("HEDDLE_THREADS");
-    result.threads = threads.empty() ? std::min(usable_cores(), max_threads) : parse_threads(threads);
+    result.threads = threads.empty() ? std::min(usable_cores(), max_threads)
+                                     : parse_number("HEDDLE_THREADS", threads, 1, max_threads);
+    result.save = variable("HEDDLE_SAVE");
+    if (const std::string_view fallback = variable("HEDDLE_FALLBACK"); !fallback.empty())
+        result.fallback = choose("HEDDLE_FALLBACK", switch_names, fallback) != 0;
     result.cache = cache_folder();
     for (std::string_view rest = variable("HEDDLE_DEBUG"); !rest.empty();) {
         const std::string_view item = rest.substr(0, rest.find(','));

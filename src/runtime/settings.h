@@ -7,11 +7,24 @@
 
 namespace heddle {
 
+// Shaders by their numbers, from `first` to `last`.
+struct ShaderRange {
+    uint32_t first = 1, last = 0;
+
+    bool holds(uint32_t number) const { return number >= first && number <= last; }
+};
+
 struct Settings {
     CompileOptions compile;  // HEDDLE_TARGET, HEDDLE_OPT and HEDDLE_DEBUG; by default, the best target for this CPU
     unsigned threads = 1;    // HEDDLE_THREADS; by default, the cores that the process may use
     bool perf = false;       // HEDDLE_DEBUG=perf
     std::string cache{};     // HEDDLE_CACHE: a folder, or empty for no cache
+
+    // See docs/bisecting.md.
+    ShaderRange only{1, UINT32_MAX}, skip{};  // HEDDLE_DEBUG=only= and skip=
+    bool log = false;                         // HEDDLE_DEBUG=log
+    std::string save{};                       // HEDDLE_SAVE: a folder, or empty
+    bool fallback = true;                     // HEDDLE_FALLBACK
 };
 
 // From the environment as it is now. Throws an Error that names a variable whose value is bad.

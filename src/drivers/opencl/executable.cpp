@@ -5,7 +5,6 @@
 
 #include "frontend/opencl_c/record.h"
 #include "ir/error.h"
-#include "runtime/settings.h"
 
 namespace heddle::opencl {
 namespace {
@@ -37,7 +36,7 @@ Binary load(std::string_view bytes) {
     return binary;
 }
 
-std::shared_ptr<const Kernel> Function::code_for(Variant variant) {
+std::shared_ptr<const Shader> Function::code_for(Variant variant) {
     const std::scoped_lock lock(mutex_);
     variant.small.bits = always_small_.bits &= variant.small.bits;
     auto found = std::ranges::find_if(compiled_, [&](const auto& entry) { return entry.first == variant; });
@@ -49,7 +48,8 @@ std::shared_ptr<const Kernel> Function::code_for(Variant variant) {
                                            .global_offset = variant.global_offset,
                                            .relaxed_math = binary_.relaxed_math,
                                            .small = variant.small};
-        auto code = std::make_shared<const Kernel>(spirv::read_kernel(binary_.spirv, options), settings().compile);
+        auto code =
+            std::make_shared<const Shader>(binary_.spirv, [&] { return spirv::read_kernel(binary_.spirv, options); });
         if (compiled_.size() == most_variants) compiled_.pop_back();
         found = compiled_.emplace(compiled_.end(), variant, std::move(code));
     }

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "frontend/spirv/kernels.h"
-#include "runtime/kernel.h"
+#include "runtime/shader.h"
 
 namespace heddle::opencl {
 
@@ -37,7 +37,7 @@ class Function {
 public:
     Function(const Binary& binary, spirv::KernelInfo description) : info(std::move(description)), binary_(binary) {}
 
-    std::shared_ptr<const Kernel> code_for(Variant variant);  // throws Error
+    std::shared_ptr<const Shader> code_for(Variant variant);  // throws Error
 
     const spirv::KernelInfo info;
 
@@ -45,7 +45,7 @@ private:
     const Binary& binary_;
     std::mutex mutex_;
     spirv::SmallSizes always_small_{~0ULL};  // so that arguments such as seeds cannot make variant after variant
-    std::vector<std::pair<Variant, std::shared_ptr<const Kernel>>> compiled_;  // the most recently used first
+    std::vector<std::pair<Variant, std::shared_ptr<const Shader>>> compiled_;  // the most recently used first
 };
 
 }  // namespace heddle::opencl

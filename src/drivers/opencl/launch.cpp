@@ -17,7 +17,7 @@ using Kind = spirv::Argument::Kind;
 
 // A launch with the arguments that its kernel had when it was enqueued.
 struct Command {
-    std::shared_ptr<const Kernel> code;
+    std::shared_ptr<const Shader> code;
     Extent groups{};
     std::vector<std::byte> constants;
     std::vector<BufferRange> buffers;

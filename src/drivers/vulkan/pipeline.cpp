@@ -6,7 +6,6 @@
 #include "drivers/vulkan/properties.h"
 #include "frontend/spirv/reader.h"
 #include "ir/error.h"
-#include "runtime/settings.h"
 
 namespace heddle::vulkan {
 namespace {
@@ -25,8 +24,12 @@ std::vector<spirv::Specialisation> read_specialisations(const VkSpecializationIn
     return result;
 }
 
-Module read_stage(const VkPipelineShaderStageCreateInfo& stage) {
+std::span<const uint32_t> words_of(const VkPipelineShaderStageCreateInfo& stage) {
     if (!stage.module) throw Error("the stage has no shader module");
+    return from(stage.module)->words;
+}
+
+Module read_stage(const VkPipelineShaderStageCreateInfo& stage) {
     spirv::ReadOptions options{.entry_point = stage.pName};
     if (stage.pSpecializationInfo) options.specialisations = read_specialisations(*stage.pSpecializationInfo);
     if (const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
@@ -35,7 +38,7 @@ Module read_stage(const VkPipelineShaderStageCreateInfo& stage) {
         if (!std::has_single_bit(size) || size < min_subgroup_size || size > limits::subgroup_size)
             throw Error("a subgroup's size is 8, 16 or 32, not " + std::to_string(size));
     }
-    return spirv::read(from(stage.module)->words, options);
+    return spirv::read(words_of(stage), options);
 }
 
 }  // namespace
@@ -47,7 +50,8 @@ PipelineLayout::PipelineLayout(const VkPipelineLayoutCreateInfo& info) {
         sets.push_back(layout ? from(layout)->shape : nullptr);
 }
 
-Pipeline::Pipeline(const VkComputePipelineCreateInfo& info) : kernel(read_stage(info.stage), settings().compile) {
+Pipeline::Pipeline(const VkComputePipelineCreateInfo& info)
+    : kernel(words_of(info.stage), [&] { return read_stage(info.stage); }) {
     const auto& sets = from(info.layout)->sets;
     const std::vector<Binding>& bindings = kernel.interface().bindings;
     for (uint32_t slot = 0; slot < bindings.size(); ++slot) {

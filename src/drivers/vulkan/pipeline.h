@@ -1,7 +1,7 @@
 // Shader modules and compute pipelines. A pipeline keeps nothing of the module and layout that it was made from.
 #pragma once
 #include "drivers/vulkan/descriptors.h"
-#include "runtime/kernel.h"
+#include "runtime/shader.h"
 
 namespace heddle::vulkan {
 
@@ -31,7 +31,7 @@ struct Pipeline {
         DescriptorPlace place;
     };
 
-    Kernel kernel;
+    Shader kernel;
     std::vector<Source> sources;
 };
 

@@ -216,7 +216,7 @@ void Binary::decorate_members(Id structure, std::span<Decorations> members) cons
 bool Binary::is_constant(Id id) const {
     if (position(id) == 0 || position(id) >= first_function_) return false;
     const auto op = static_cast<spv::Op>(words_[position(id)] & spv::OpCodeMask);
-    return op >= spv::Op::OpConstantTrue && op <= spv::Op::OpSpecConstantOp;
+    return op >= spv::Op::OpConstantTrue && op <= (is_open_ ? spv::Op::OpConstantNull : spv::Op::OpSpecConstantOp);
 }
 
 }  // namespace heddle::spirv

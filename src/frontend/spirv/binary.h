@@ -92,6 +92,7 @@ public:
     void decorate_members(Id structure, std::span<Decorations> members) const;
 
     bool is_constant(Id id) const;
+    void leave_specialisation_open() { is_open_ = true; }  // is_constant is then false for specialisation constants
     bool is_glsl_std(Id set) const { return set == glsl_std_; }
     bool is_opencl_std(Id set) const { return set == opencl_std_; }
     bool is_opencl() const { return is_opencl_; }  // its pointers are addresses, and its control flow has no structure
@@ -115,7 +116,7 @@ private:
     Words words_;
     uint32_t place_ = 0, first_function_ = 0;
     Id glsl_std_ = 0, opencl_std_ = 0;
-    bool is_opencl_ = false, has_variable_pointers_ = false;
+    bool is_opencl_ = false, has_variable_pointers_ = false, is_open_ = false;
     std::vector<uint32_t> number_of_;
     std::vector<Record> records_{1};
     std::vector<Decorations> decorations_{1};

@@ -61,6 +61,9 @@ struct BoundArgument {
 class Translator {
 public:
     Translator(Binary& binary, const EntryPoint& entry_point, const ReadOptions& options);
+    virtual ~Translator() = default;
+    Translator(const Translator&) = delete;
+    Translator& operator=(const Translator&) = delete;
     void declare_module();  // comes first
     Module run();
     const Types& types() const { return types_; }
@@ -95,7 +98,7 @@ public:
     Values load(const Pointer& from);
     void advance(Pointer& at, Value index, uint32_t stride);
 
-private:
+protected:
     struct Entry {
         Object object;
         const Value* spill = nullptr;       // a var for each scalar, if the value outlives its region
@@ -128,7 +131,7 @@ private:
     // translator.cpp
     void define(Id id, const Object& object);
     Values leaves_of(const DataType& type, bool undefined);
-    void translate(const Instruction& inst);
+    virtual void translate(const Instruction& inst);
     void translate_extended(const Instruction& inst);
     void debug_print(const Instruction& inst);
     void read_clock(const Instruction& inst);

@@ -147,6 +147,11 @@ void Types::declare(const Instruction& inst, uint32_t length) {
     types_[id] = &type;
 }
 
+void Types::declare_whole(Id id, Type as) {
+    types_[id] = arena_.keep(DataType{.id = id});
+    if (as != Type::none) make_scalar(*types_[id], as);
+}
+
 void Types::require_data(const DataType& type) const {
     const DataType* inner = &type;
     while (inner->is_array()) inner = inner->element;

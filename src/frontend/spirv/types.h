@@ -77,6 +77,9 @@ public:
     // Takes any OpType instruction, with the length if it is an OpTypeArray.
     void declare(const Instruction& inst, uint32_t length);
 
+    // Declares a type whose values are not split, whatever it is.
+    void declare_whole(Id id, Type as);
+
     // Refuses a type that holds an image or the like, by name.
     void require_data(const DataType& type) const;
 

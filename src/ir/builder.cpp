@@ -128,14 +128,9 @@ Value Builder::append(Inst inst) {
     if (const Value simpler = peephole(*this, inst)) return simpler;
     if (inst.op == Op::nop) return 0;
     if (has(inst.op, property::pure)) return merge(inst, 0);
-<<<<<<< HEAD
     // Until a program is widened, two places in it need not have the same gangs.
     if (inst.op == Op::any) return is_vector(type(inst.args[0])) ? merge(inst, 0) : push(inst);
-=======
-    // The gangs on the two sides of a barrier need not be the same.
-    if (inst.op == Op::any) return merge(inst, is_vector(type(inst.args[0])) ? 0 : last_clobber_);
     if (inst.op == Op::foreign_read) return merge(inst, last_clobber_);
->>>>>>> 9971ef9 (Number the drivers' shaders for bisection, and fall back when a pass fails)
     if (has(inst.op, property::effect)) {
         if (inst.op != Op::set && inst.op != Op::print) note_write(inst);
     } else if (info(inst.op).imm == Imm::address && (inst.flags & flag::volatile_) == 0) {

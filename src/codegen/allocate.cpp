@@ -7,6 +7,7 @@
 // read from home is stored there once, where it is defined. A constant is always at home, and is never stored.
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <utility>
 
 #include "codegen/lifetimes.h"
@@ -28,9 +29,10 @@ void for_each_in(RegisterSet set, const Visit& visit) {
 
 class Allocator {
 public:
-    Allocator(Function& f, const Registers& registers)
+    Allocator(Function& f, const Registers& registers, std::vector<bool> homebound)
         : f_(f),
           registers_(registers),
+          homebound_(std::move(homebound)),
           copier_(f),
           lifetimes_(f),
           values_(f.virtuals.size()),
@@ -42,7 +44,7 @@ public:
         find_destinations();
     }
 
-    void run() {
+    void walk() {
         values_[scratch_pointer].at = registers_.scratch_pointer;
         hold(f_.argument, registers_.first_argument);
         values_[f_.argument].born_at = registers_.first_argument;
@@ -57,8 +59,24 @@ public:
             exits_[number] = state_;
             if (f_.code[block.last].op == op_jump && block.successors[0] <= number) connect(number, open_.back().entry);
         }
-        assemble();
     }
+
+    // The loop phis that were pushed out of their registers, and so pass through memory twice in each iteration.
+    std::vector<bool> find_displaced() const {
+        std::vector<bool> displaced;
+        for (uint32_t number = 0; number < f_.blocks.size(); ++number) {
+            const Block& foot = f_.blocks[number];
+            for (size_t i = 0; i < foot.arguments.size() && foot.successors[0] <= number; ++i) {
+                const Reg phi = f_.blocks[foot.successors[0]].phis[i];
+                if (!values_[phi].spilled || values_[phi].born_at == home) continue;
+                displaced.resize(f_.virtuals.size());
+                displaced[phi] = lifetimes_.use_count(phi) == 1 || values_[foot.arguments[i]].spilled;
+            }
+        }
+        return displaced;
+    }
+
+    void assemble();
 
 private:
     struct ValueState {
@@ -223,19 +241,17 @@ private:
     }
 
     // Phis take over the registers of their arguments where they can, and stay at home if all others are needed sooner.
-    void place_phis(const Block& block, const State& arriving, const std::array<int, file_count>& keep_free) {
+    void place_phis(const Block& block, const State& arriving, int keep_free) {
         const std::vector<Reg>& arguments = f_.blocks[block.predecessors[0]].arguments;
         std::vector<std::pair<uint32_t, size_t>> order;
         for (size_t i = 0; i < block.phis.size(); ++i) {
-            // In a loop, one that is only updated is the last to need a register.
-            const bool accumulates = block.loop_last != 0 && lifetimes_.use_count(block.phis[i]) <= 1;
-            order.emplace_back(accumulates ? never - 1 : next_use(block.phis[i]), i);
+            if (homebound_.empty() || !homebound_[block.phis[i]]) order.emplace_back(next_use(block.phis[i]), i);
         }
         std::ranges::sort(order);
         std::array<int, file_count> placed{};
         std::erase_if(order, [&](const auto& entry) {
             const Reg phi = block.phis[entry.second];
-            if (++placed[f_.file_of(phi)] + keep_free[f_.file_of(phi)] > std::popcount(file(phi))) return true;
+            if (++placed[f_.file_of(phi)] + keep_free > std::popcount(file(phi))) return true;
             const auto at =
                 static_cast<Location>(std::ranges::find(arriving, arguments[entry.second]) - arriving.begin());
             if (at == location_count || (occupied_ & only(at)) != 0) return false;
@@ -265,7 +281,7 @@ private:
             };
             if (next_use(reg) > loop_end && !std::ranges::all_of(block.predecessors, holds_it)) release(at);
         });
-        place_phis(block, exits_[block.predecessors[0]], {});
+        place_phis(block, exits_[block.predecessors[0]], 0);
     }
 
     // What the loop's own values leave over goes to its invariants, and then to values that only pass through.
@@ -287,14 +303,7 @@ private:
             const auto others = [&] { return occupied_ & registers_.allocatable[i] & ~kept; };
             while (std::popcount(others()) > std::max(room[i], 0)) release(furthest(others()));
         }
-        // A phi that would be pushed out anyway is better off at home throughout.
-        std::array<int, file_count> temporaries{};
-        for (unsigned i = 0; i < file_count; ++i) {
-            const auto phis = std::ranges::count_if(block.phis, [&](Reg phi) { return f_.file_of(phi) == i; });
-            const int most = std::max(std::popcount(registers_.allocatable[i]) / 3, 2);
-            temporaries[i] = std::clamp(static_cast<int>(loop.pressure[i] - phis), 2, most);
-        }
-        place_phis(block, exits_[block.predecessors[0]], temporaries);
+        place_phis(block, exits_[block.predecessors[0]], 2);
         for (const Reg reg : missing) {
             if ((file(reg) & ~occupied_) != 0) hold(reg, lowest(file(reg) & ~occupied_));
         }
@@ -355,40 +364,9 @@ private:
         copier_.sequence(moves, registers_, ~busy, edges_[from]);
     }
 
-    // Puts the code together, with each spill after its value's definition and each edge's moves before its jump.
-    void assemble() {
-        std::vector<Instruction> code;
-        code.reserve(out_.size() + (out_.size() / 4));
-        const auto spill = [&](Reg reg) {
-            if (reg == 0 || !values_[reg].spilled) return;
-            slots_.reserve(reg, lifetimes_.definition(reg));
-            slots_.reserve(reg, lifetimes_.last_use(reg));
-            if (values_[reg].born_at != home) code.push_back(make_move(reg, home, reg, values_[reg].born_at));
-        };
-        for (uint32_t number = 0; number < f_.blocks.size(); ++number) {
-            Block& block = f_.blocks[number];
-            block.first = static_cast<uint32_t>(code.size());
-            if (number == 0) spill(f_.argument);
-            for (const Reg phi : block.phis) spill(phi);
-            for (uint32_t i = bodies_[number].first; i < bodies_[number].second; ++i) {
-                if (i + 1 == bodies_[number].second)
-                    code.insert(code.end(), edges_[number].begin(), edges_[number].end());
-                code.push_back(out_[i]);
-                if (out_[i].op != op_move) spill(out_[i].regs[slot::result]);
-            }
-            block.last = static_cast<uint32_t>(code.size() - 1);
-        }
-        for (unsigned i = 0; i < file_count; ++i) {
-            if (!copier_.spare_is_used[i]) continue;
-            slots_.reserve(copier_.spares[i], 0);
-            slots_.reserve(copier_.spares[i], never - 1);
-        }
-        slots_.assign();
-        f_.code = std::move(code);
-    }
-
     Function& f_;
     const Registers& registers_;
+    const std::vector<bool> homebound_;  // phis that get no register; may be empty
     ParallelCopier copier_;
     Lifetimes lifetimes_;
     std::vector<ValueState> values_;
@@ -404,8 +382,45 @@ private:
     std::vector<std::vector<Instruction>> edges_;
 };
 
+// Puts the code together, with each spill after its value's definition and each edge's moves before its jump.
+void Allocator::assemble() {
+    std::vector<Instruction> code;
+    code.reserve(out_.size() + (out_.size() / 4));
+    const auto spill = [&](Reg reg) {
+        if (reg == 0 || !values_[reg].spilled) return;
+        slots_.reserve(reg, lifetimes_.definition(reg));
+        slots_.reserve(reg, lifetimes_.last_use(reg));
+        if (values_[reg].born_at != home) code.push_back(make_move(reg, home, reg, values_[reg].born_at));
+    };
+    for (uint32_t number = 0; number < f_.blocks.size(); ++number) {
+        Block& block = f_.blocks[number];
+        block.first = static_cast<uint32_t>(code.size());
+        if (number == 0) spill(f_.argument);
+        for (const Reg phi : block.phis) spill(phi);
+        for (uint32_t i = bodies_[number].first; i < bodies_[number].second; ++i) {
+            if (i + 1 == bodies_[number].second) code.insert(code.end(), edges_[number].begin(), edges_[number].end());
+            code.push_back(out_[i]);
+            if (out_[i].op != op_move) spill(out_[i].regs[slot::result]);
+        }
+        block.last = static_cast<uint32_t>(code.size() - 1);
+    }
+    for (unsigned i = 0; i < file_count; ++i) {
+        if (!copier_.spare_is_used[i]) continue;
+        slots_.reserve(copier_.spares[i], 0);
+        slots_.reserve(copier_.spares[i], never - 1);
+    }
+    slots_.assign();
+    f_.code = std::move(code);
+}
+
 }  // namespace
 
-void allocate(Function& f, const Registers& registers) { Allocator(f, registers).run(); }
+void allocate(Function& f, const Registers& registers, bool thorough) {
+    std::optional<Allocator> allocator(std::in_place, f, registers, std::vector<bool>());
+    allocator->walk();
+    if (std::vector<bool> displaced = allocator->find_displaced(); thorough && !displaced.empty())
+        allocator.emplace(f, registers, std::move(displaced)).walk();
+    allocator->assemble();
+}
 
 }  // namespace heddle::codegen

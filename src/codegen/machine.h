@@ -99,7 +99,7 @@ struct Function {
 bool schedule(Function& f, const Registers& registers, bool may_untangle);
 
 // Gives every operand a location, adding moves, spills and fills. It cannot fail.
-void allocate(Function& f, const Registers& registers);
+void allocate(Function& f, const Registers& registers, bool thorough = false);
 
 // Proves, without trusting the allocator, that every operand's location holds its value. Throws Error if not.
 void check_allocation(const Function& f, const Registers& registers);

@@ -23,11 +23,13 @@ public:
           dependences_(f),
           uses_(f.virtuals.size()),
           uses_left_(f.virtuals.size()),
-          held_(f.virtuals.size()) {
+          held_(f.virtuals.size()),
+          is_phi_(f.virtuals.size()) {
         for (unsigned file = 0; file < file_count; ++file) counts_[file] = std::popcount(registers.allocatable[file]);
         for (const Instruction& instruction : f.code) for_each_source(instruction, [&](Reg reg) { ++uses_[reg]; });
         for (const Block& block : f.blocks) {
             for (const Reg argument : block.arguments) ++uses_[argument];
+            for (const Reg phi : block.phis) is_phi_[phi] = true;
         }
     }
 
@@ -65,8 +67,8 @@ private:
         held_[reg] = held ? 1 : 0;
     }
 
-    // In a crowded block, a value needs a register only between its first and last mention there. In any other, what
-    // the block defines keeps its register to the end, and the rest are allowed for by a lower limit.
+    // In a crowded block, a value needs a register only between its first and last mention there. In any other, phis
+    // and the block's results keep theirs until their last use, and a lower limit allows for the rest.
     void start_counting() {
         live_ = {};
         const auto forget = [&](Reg reg) { held_[reg] = 0, uses_left_[reg] = crowded_ ? 0 : uses_[reg]; };
@@ -132,8 +134,8 @@ private:
 
     void reorder(const Block& block) {
         start_counting();
-        if (!crowded_) {
-            for (const Reg phi : block.phis) held_[phi] = 0, hold(phi, true);
+        for (const Instruction& instruction : code_) {
+            for_each_source(instruction, [&](Reg reg) { hold(reg, !crowded_ && is_phi_[reg]); });
         }
         nodes_.resize(code_.size());
         for (auto rank = static_cast<uint32_t>(code_.size()); rank-- > 0;) {
@@ -161,6 +163,7 @@ private:
     Dependences dependences_;
     std::vector<uint32_t> uses_, uses_left_;
     std::vector<uint8_t> held_;
+    std::vector<bool> is_phi_;
     std::array<int, file_count> counts_{}, live_{};
     bool crowded_ = false;
     std::vector<Instruction> code_;

@@ -121,7 +121,7 @@ void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code
     if (thorough)
         phases_.run("schedule", widened,
                     [&] { code.traits.is_tangled = codegen::schedule(f, target_->registers, code.gang.untangles); });
-    phases_.run("allocate", widened, [&] { codegen::allocate(f, target_->registers); });
+    phases_.run("allocate", widened, [&] { codegen::allocate(f, target_->registers, thorough); });
     if (options_.validate) codegen::check_allocation(f, target_->registers);
     count_registers(f, target_->registers, code.stats);
     phases_.run("encode", widened, [&] { code.encoded = target_->encode(f); });

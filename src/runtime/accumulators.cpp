@@ -14,11 +14,7 @@ namespace {
 constexpr size_t largest_copies = 1 << 20;  // bytes
 constexpr double items_per_word = 4;
 
-uint64_t neutral(const Accumulator& accumulator) {
-    // Only a negative zero leaves every float as it is.
-    return accumulator.op == Op::fadd ? sign_bit(accumulator.type)
-                                      : identity(accumulator.op, accumulator.type).value_or(0);
-}
+uint64_t neutral(const Accumulator& accumulator) { return identity(accumulator.op, accumulator.type).value_or(0); }
 
 template <class Word>
 void fill(std::span<std::byte> bytes, Word word) {
@@ -61,7 +57,7 @@ std::vector<Accumulator> find_accumulators(const Program& p) {
         const Inst& inst = p[v];
         if (!is_bound(p, inst)) continue;
         const uint32_t slot = p.memories[inst.memory].slot;
-        const Op op = is_atomic(inst.op) && !used[v] ? atomic_operation(inst.op) : Op::nop;
+        const Op op = is_atomic(inst.op) && !used[v] && is_int(inst.type) ? atomic_operation(inst.op) : Op::nop;
         const bool differs = found[slot].op != Op::nop && (found[slot].op != op || found[slot].type != inst.type);
         if (op == Op::nop || differs || (inst.offset() | inst.scale()) % inst.bytes != 0) excluded[slot] = true;
         found[slot] = {slot, frame::slot_offset(frame::constant_bytes(p), slot), op, inst.type};

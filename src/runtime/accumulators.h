@@ -14,7 +14,8 @@ struct Accumulator {
     Type type = Type::none;
 };
 
-// The buffers whose every access is the same atomic operation, with a result that is not used.
+// The buffers whose every access is the same atomic operation, with a result that is not used. Sums of floats would
+// round differently, so it must be on integers.
 std::vector<Accumulator> find_accumulators(const Program& p);
 
 // Whether the launch has so many work-items that copies are cheap beside it.

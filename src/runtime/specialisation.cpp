@@ -37,9 +37,14 @@ Facts Specialisation::facts_in(Situation launch, Box box) const {
     return find_facts(program_, launch);
 }
 
+// A small box may have stronger facts in place of those that always hold.
+bool Specialisation::allows(const Facts& found, const Facts& assumed) const {
+    return implies(found, assumed) || assumed == general_;
+}
+
 // Moves each side of the box out as far as the facts hold.
 Box Specialisation::grow(const Situation& launch, const Facts& assumed, const Box& whole, Box box) const {
-    const auto holds = [&](const Box& candidate) { return implies(facts_in(launch, candidate), assumed); };
+    const auto holds = [&](const Box& candidate) { return allows(facts_in(launch, candidate), assumed); };
     if (holds(whole)) return whole;
     for (unsigned axis = 0; axis < 3; ++axis) {
         for (const bool upper : {false, true}) {
@@ -93,7 +98,7 @@ Variant* Specialisation::find_interior(const Situation& launch, const Box& whole
     Variant* found = nullptr;
     bool fits = false;
     for (Variant& variant : std::views::reverse(variants_)) {
-        if (fits || variant.role != interior_role || variant.on_trial || !implies(facts, variant.assumed)) continue;
+        if (fits || variant.role != interior_role || variant.on_trial || !allows(facts, variant.assumed)) continue;
         fits = implies(variant.assumed, facts) &&
                2 * whole_gangs_in(whole, variant.routine.gang).volume() > whole.volume();
         if (fits || found == nullptr) found = &variant;
@@ -104,7 +109,7 @@ Variant* Specialisation::find_interior(const Situation& launch, const Box& whole
         if (found != nullptr) box = grow(launch, found->assumed, whole, probe);
         return found;
     }
-    if (rivals + 1 == most_variants) facts = find_facts(program_);
+    if (rivals + 1 == most_variants) facts = general_ = find_facts(program_);
     box = grow(launch, facts, whole, probe);
     return &compile(std::move(facts), interior_role, request_for(box.lengths()));
 }
@@ -114,9 +119,9 @@ const Variant& Specialisation::find_border(const Situation& launch, unsigned axi
     Facts facts = facts_in(launch, cover);
     for (const Variant& variant : variants_) {
         const bool serves = variant.role == axis || (!spans_groups_ && implies(variant.assumed, facts));
-        if (serves && implies(facts, variant.assumed)) return variant;
+        if (serves && allows(facts, variant.assumed)) return variant;
     }
-    if (count_variants(axis) + 1 == most_variants) facts = find_facts(program_);
+    if (count_variants(axis) + 1 == most_variants) facts = general_ = find_facts(program_);
     return compile(std::move(facts), axis, request_for(slab));
 }
 

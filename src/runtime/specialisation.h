@@ -42,6 +42,7 @@ public:
 
 private:
     Facts facts_in(Situation launch, Box box) const;
+    bool allows(const Facts& found, const Facts& assumed) const;
     Box grow(const Situation& launch, const Facts& assumed, const Box& whole, Box box) const;
     size_t count_variants(unsigned role) const;
     Variant& compile(Facts facts, unsigned role, const GangRequest& request);
@@ -53,6 +54,7 @@ private:
     const Pipeline& pipeline_;
     const std::string& name_;
     std::deque<Variant> variants_;
+    Facts general_;  // those that always hold, once a variant assumes no more
     size_t trials_ = 0;
 };
 

@@ -167,7 +167,8 @@ AccessBuilder::Place AccessBuilder::safe_place(const Access& access, size_t othe
     const bool ignores_mask = access.inst.op == Op::load && needs_check(access);
     const Value wanted = ignores_mask ? b.boolean(true) : parts_.any(access.mask);
     const Value allowed = b.op(Op::and_, wanted, parts_.any(checked_mask(unmasked)));
-    const Place place = place_of(access.inst, access.index.value, access.index.offset);
+    const Place place = place_of(access.inst, access.index.value, access.index.offset,
+                                 branches_ && access.index.offset == 0 ? Op::zext : Op::sext);
     if (b.program().is_true(allowed)) return place;
     Value address = place.base;
     if (place.index != 0) address = b.op(Op::add, address, b.op_imm(Op::mul, place.index, place.scale));

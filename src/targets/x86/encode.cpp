@@ -219,7 +219,8 @@ private:
         case compare_registers:
             return in_memory(slot::mask) ? cmp(gpr(slot::third), memory(slot::mask))
                                          : cmp(gpr(slot::third), gpr(slot::mask));
-        case compare_immediate: return cmp(gpr(slot::third), i_->immediate);
+        case compare_immediate:
+            return i_->immediate == 0 ? test(gpr(slot::third), gpr(slot::third)) : cmp(gpr(slot::third), i_->immediate);
         case test_masks: return kortestw(kreg(slot::third), kreg(slot::mask));
         case test_wide_masks: return kortestb(kreg(slot::third), kreg(slot::mask));
         case test_vectors: return vtestps(vec(slot::third), vec(slot::mask));

@@ -68,7 +68,7 @@ TEST(RandomPrograms, FindAndShrinkAPlantedFault) {
     const Sample small = shrink(generate(seed), fails);
     EXPECT_TRUE(fails(small));
     EXPECT_TRUE(uses(small.module.program, Op::fsub));
-    EXPECT_LT(small.module.program.size(), 150) << describe(small);
+    EXPECT_LT(small.module.program.size(), generate(seed).module.program.size() / 2) << describe(small);
     EXPECT_EQ(small.runs.size(), 1);
 }
 

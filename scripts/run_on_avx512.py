@@ -30,7 +30,7 @@ VULKAN_MANIFESTS = [f"{BUILD}/share/vulkan/icd.d/heddle_icd.json",
                     "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"]
 VULKAN_LIBRARIES = [f"{BUILD}/lib/libheddle_vulkan.so", "/usr/lib/x86_64-linux-gnu/libVkLayer_khronos_validation.so"]
 
-# Bochs 2.7 misreports the size of the compacted XSAVE area, so neither Linux nor glibc may use that. Its TSC also counts
+# Bochs 2.7 misreports the size of the compacted XSAVE area, so neither Linux nor glibc may use that. Its TSC counts
 # instructions, not the cycles that CPUID says. The other options shorten the boot.
 GLIBC_OPTIONS = "glibc.cpu.hwcaps=-XSAVEC"
 KERNEL_OPTIONS = ("console=ttyS0,115200 quiet panic=-1 reboot=t clearcpuid=xsaves,xsavec mitigations=off nokaslr "

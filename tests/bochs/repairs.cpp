@@ -16,7 +16,6 @@
 #include <csignal>
 #include <cstdint>
 #include <cstring>
-#include <numbers>
 
 namespace {
 
@@ -148,12 +147,19 @@ extern "C" int mprotect(void* addr, size_t len, int prot) noexcept {
     return static_cast<int>(syscall(SYS_mprotect, addr, len, prot));
 }
 
-// The math tests' reference. Bochs's fpatan is in the wrong quadrant for |y| = -x.
-extern "C" long double atan2l(long double y, long double x) noexcept {
-    if (x < 0 && std::fabs(y) == -x) return std::copysign(0.75L * std::numbers::pi_v<long double>, y);
-    long double angle = 0;
-    asm("fpatan" : "=t"(angle) : "0"(x), "u"(y) : "st(1)");
-    return angle;
-}
+// The math tests' references. Bochs's x87 logarithms and arctangent are less exact than a double, and the arctangent
+// can be in the wrong quadrant. glibc's 128-bit functions are software; its headers hide them from clang.
+__float128 wide_atan2(__float128 y, __float128 x) asm("atan2f128");
+extern "C" long double atan2l(long double y, long double x) noexcept { return wide_atan2(y, x); }
+#define WIDEN(name)                                         \
+    __float128 wide_##name(__float128 x) asm(#name "f128"); \
+    extern "C" long double name##l(long double x) noexcept { return wide_##name(x); }
+WIDEN(asin)
+WIDEN(acos)
+WIDEN(atan)
+WIDEN(log)
+WIDEN(log2)
+WIDEN(log10)
+WIDEN(log1p)
 
 #pragma GCC visibility pop

@@ -6,7 +6,7 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libvixl-dev libz
 BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy libhalide14-0-dev
 TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png clinfo
 CLIENT_PACKAGES := clinfo piglit python3-pyopencl python-pyopencl-doc python3-pytest python3-mako python3-scipy \
-                   clblast-tests ffmpeg clpeak pocl-opencl-icd
+                   clblast-tests ffmpeg clpeak pocl-opencl-icd mesa-vulkan-drivers
 LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy
 BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio genisoimage isolinux syslinux-common
 

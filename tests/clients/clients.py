@@ -1,4 +1,4 @@
-"""Runs other people's OpenCL programs and test suites on Heddle. Debian's PoCL is the reference."""
+"""Runs other people's programs and test suites on Heddle. Debian's PoCL and lavapipe are the references."""
 import argparse
 import re
 import subprocess
@@ -113,7 +113,13 @@ class Suites:
         return named_failures(self.each(package_files("clblast-tests", "bin/clblast_test_"), run))
 
     def ffmpeg(self) -> list[str]:
-        return video.compare(self.heddle, self.pocl, self.only)
+        return video.compare("opencl", self.heddle, self.pocl, self.only)
+
+    def ffmpeg_vulkan(self) -> list[str]:
+        prefix, scratch = self.heddle.manifest.parents[3], self.heddle.scratch
+        heddle = Driver("Heddle", prefix / "share/vulkan/icd.d/heddle_icd.json", scratch)
+        lavapipe = Driver("lavapipe", Path(package_files("mesa-vulkan-drivers", r"/lvp_icd.*json$")[0]), scratch)
+        return video.compare("vulkan", heddle, lavapipe, self.only)
 
     def clpeak(self) -> list[str]:
         figures = [dict(re.findall(r"(float\d*)\s*: ([\d.]+)", driver.run(["clpeak", "--compute-sp"]).stdout))
@@ -124,7 +130,7 @@ class Suites:
 
 
 def main() -> bool:
-    names = ["clinfo", "piglit", "pyopencl", "clblast", "ffmpeg", "clpeak"]
+    names = ["clinfo", "piglit", "pyopencl", "clblast", "ffmpeg", "ffmpeg_vulkan", "clpeak"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(names)}; by default, all")
     parser.add_argument("--only", default="", help="a pattern for the files, programs or filters to run")

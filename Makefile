@@ -66,6 +66,7 @@ lint: development-tree
 	$(PYTHON) -m flake8 src tests bench scripts
 	$(PYTHON) -m mypy src bench scripts tests/clients
 	find src tests bench -name '*.cpp' | xargs -n 1 -P $(JOBS) clang-tidy-22 -p build --quiet
+	clang-tidy-22 --quiet examples/*.cpp -- -std=c++20 -Iinclude
 
 bench:
 	$(call install,$(BENCH_PACKAGES))

@@ -1,4 +1,4 @@
-// Times the embedded language against g++ and Halide, on one thread. docs/library-speed.md has the results.
+// Times the embedded language against g++ and Halide, on one thread. docs/library.md has the results.
 #include <fmt/format.h>
 
 #include <chrono>

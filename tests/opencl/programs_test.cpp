@@ -4,6 +4,7 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include "frontend/opencl_c/compile.h"
+#include "frontend/opencl_c/record.h"
 #include "opencl/fixture.h"
 #include "support/scratch_folder.h"
 
@@ -84,12 +85,28 @@ TEST_F(Programs, BinariesOpenUnlessDamagedOrNewer) {
     EXPECT_EQ(run(build(from_binary(bytes)), 4), (Ints{0, 1, 4, 9}));
     EXPECT_EQ(run(create(clCreateKernel, from_binary(bytes), "k"), 3), (Ints{0, 1, 4}));
     ASSERT_TRUE(bytes.starts_with("heddle-program 1\n"));
-    for (const size_t at : {size_t{15}, bytes.size() / 2}) {
+    for (size_t at = 0; at < bytes.size(); ++at) {
         std::string changed = bytes;
         ++changed[at];
-        from_binary(changed, CL_INVALID_BINARY);
+        EXPECT_FALSE(from_binary(changed, CL_INVALID_BINARY));
+        from_binary(bytes.substr(0, at), at == 0 ? CL_INVALID_VALUE : CL_INVALID_BINARY);
     }
-    from_binary(bytes.substr(0, bytes.size() - 4), CL_INVALID_BINARY);
+    from_binary(bytes + '\0', CL_INVALID_BINARY);
+}
+
+TEST_F(Programs, BinariesAreCheckedBeyondTheirChecksums) {
+    cl_program program = source(squares);
+    build(program);
+    constexpr std::string_view format = "heddle-program 1\n";
+    const opencl_c::Record good = opencl_c::unseal(format, binary_of(program)).value_or(opencl_c::Record(2));
+    const std::string &module = good[0], &header = good[1];
+    for (const opencl_c::Record& bad : {opencl_c::Record{module},
+                                        {"", header},
+                                        {module.substr(0, module.size() - 8), header},
+                                        {module + 'x', header},
+                                        {module, header + "more"},
+                                        {module, '\x7f' + header.substr(1)}})
+        from_binary(opencl_c::seal(format, bad), CL_INVALID_BINARY);
 }
 
 TEST_F(Programs, LinkFromObjectsAndLibraries) {

@@ -4,7 +4,7 @@
 namespace heddle::opencl {
 namespace {
 
-using Ready = std::list<Ref<Event>>;
+using Ready = std::list<Event::Follower>;
 
 bool is_profiled(const Event& event) { return event.queue && (event.queue->flags & CL_QUEUE_PROFILING_ENABLE) != 0; }
 
@@ -12,11 +12,18 @@ void call(Event& event, const Event::Callback& callback, cl_int status) {
     callback.function(&event, status < 0 ? status : callback.status, callback.user_data);
 }
 
-void retire(Event& event, Ready& ready) {
-    for (const Event::Follower& follower : std::exchange(event.followers, {})) {
-        follower.event->doomed |= event.status < 0 && follower.shares_failure;
-        if (--follower.event->unmet == 0) ready.push_back(follower.event);
+template <class T, class Test>
+void move_if(std::list<T>& from, std::list<T>& to, Test test) {
+    for (auto next = from.begin(); next != from.end();) {
+        if (const auto item = next++; test(*item)) to.splice(to.end(), from, item);
     }
+}
+
+void retire(Event& event, Ready& ready) {
+    for (const Event::Follower& follower : event.followers)
+        follower.event->doomed |= event.status < 0 && follower.shares_failure;
+    move_if(event.followers, ready, [](const Event::Follower& follower) { return --follower.event->unmet == 0; });
+    event.followers.clear();
     if (event.queue) {
         if (event.queue->barrier == &event) event.queue->barrier = nullptr;
         event.queue->unfinished.erase(event.place);
@@ -26,17 +33,14 @@ void retire(Event& event, Ready& ready) {
 
 // Statuses count down from CL_QUEUED to CL_COMPLETE, and errors lie below that. The caller holds a reference.
 void advance(Event& event, cl_int status, Ready& ready) {
-    std::vector<Event::Callback> due;
+    std::list<Event::Callback> due;
     {
         const std::scoped_lock lock(event.context->mutex);
         require(event.status > CL_COMPLETE, CL_INVALID_OPERATION);
         if (status >= CL_COMPLETE && is_profiled(event))
             std::fill(&event.times[status], &event.times[event.status], clock_ns());
         event.status = status;
-        for (const Event::Callback& callback : event.callbacks) {
-            if (callback.status >= status) due.push_back(callback);
-        }
-        std::erase_if(event.callbacks, [&](const Event::Callback& callback) { return callback.status >= status; });
+        move_if(event.callbacks, due, [&](const Event::Callback& callback) { return callback.status >= status; });
         if (status <= CL_COMPLETE) retire(event, ready);
     }
     for (const Event::Callback& callback : due) call(event, callback, status);
@@ -54,7 +58,7 @@ void run_one(Event& event, Ready& ready) {
 
 // A loop, since a chain of commands may be longer than the stack is deep.
 void run_all(Ready& ready) {
-    for (; !ready.empty(); ready.pop_front()) run_one(*ready.front(), ready);
+    for (; !ready.empty(); ready.pop_front()) run_one(*ready.front().event, ready);
 }
 
 Ref<Event> create_user_event(Context& context) { return Ref<Event>::make(context, Ref<Queue>(), CL_COMMAND_USER); }

@@ -12,6 +12,11 @@ namespace {
 constexpr std::string_view binary_format = "heddle-program 1\n";
 constexpr size_t most_variants = 64;
 
+bool is_binary_type(cl_program_binary_type type) {
+    return type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || type == CL_PROGRAM_BINARY_TYPE_LIBRARY ||
+           type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+}
+
 }  // namespace
 
 // A record of two lists of words: the module; and the type, the two flags and three words for each specialisation.
@@ -26,7 +31,8 @@ std::string save(const Binary& binary) {
 Binary load(std::string_view bytes) {
     const std::optional<opencl_c::Record> record = opencl_c::unseal(binary_format, bytes);
     const auto header = opencl_c::as_words(record && record->size() == 2 ? (*record)[1] : "");
-    if (header.empty() || header.size() % 3 != 0) throw Error("the binary is damaged, or is of another version");
+    if (header.empty() || header.size() % 3 != 0 || !is_binary_type(header[0]))
+        throw Error("the binary is damaged, or is of another version");
     Binary binary{.type = header[0],
                   .spirv = opencl_c::as_words((*record)[0]),
                   .relaxed_math = header[1] != 0,

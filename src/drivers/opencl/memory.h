@@ -23,7 +23,7 @@ struct Memory : Object<Memory, _cl_mem, CL_INVALID_MEM_OBJECT> {
     std::vector<cl_mem_properties> properties;
     ImageView view;  // of an image
 
-    std::vector<void*> mappings;
+    std::list<void*> mappings;
     Farewells farewells;
 };
 

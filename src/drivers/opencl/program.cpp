@@ -120,10 +120,10 @@ void run_build(ProgramObject& program, Stage stage, const char* options, Errors 
     });
 
     lock.lock();
-    program.status = CL_BUILD_ERROR;
+    if (result == CL_SUCCESS) result = guarded([&] { program.adopt(std::move(binary), std::move(kernels)); });
+    if (result != CL_SUCCESS) program.adopt({}, {});
+    program.status = result == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
     program.log = std::move(log);
-    program.adopt(result == CL_SUCCESS ? std::move(binary) : Binary{}, std::move(kernels));
-    if (result == CL_SUCCESS) program.status = CL_BUILD_SUCCESS;
     lock.unlock();
     if (notify) notify(&program, user_data);
     require(result == CL_SUCCESS, result);

@@ -99,10 +99,11 @@ void Order::submit(cl_command_type type, std::function<void()> work, bool blocki
         }
         event->place = queue_.unfinished.insert(queue_.unfinished.end(), event);
         if (in_order || type == CL_COMMAND_BARRIER) queue_.barrier = event.get();
-        ready = event->unmet == 0;
+        ready = --event->unmet == 0;
     }
     if (ready) event->run();
-    if (blocking) {
+    // A program that takes no event would otherwise never learn that its command failed.
+    if (blocking || (ready && !event->doomed)) {
         const cl_int status = event->wait();
         require(status == CL_COMPLETE, status);
     }

@@ -45,10 +45,11 @@ struct Event : Object<Event, _cl_event, CL_INVALID_EVENT> {
     cl_int status;
     std::array<cl_ulong, CL_QUEUED + 1> times{};  // at which it reached each status, if the queue profiles
     std::function<void()> work;
-    unsigned unmet = 0;  // how many events it still waits for
+    unsigned unmet = 1;  // the events that it still waits for, and its own clEnqueue call until that is sure to succeed
     bool doomed = false;
-    std::vector<Follower> followers;
-    std::vector<Callback> callbacks;
+    // Lists, whose nodes move without allocating: a command must be able to end when memory has run out.
+    std::list<Follower> followers;
+    std::list<Callback> callbacks;
     std::list<Ref<Event>>::iterator place;  // in Queue::unfinished
 };
 

@@ -91,13 +91,17 @@ void* map_buffer(Order& order, Memory& buffer, cl_bool blocking, cl_map_flags fl
 
 void unmap(Order& order, Memory& memory, void* pointer) {
     order.require_same(memory.context);
-    {
-        const std::scoped_lock lock(memory.context->mutex);
-        const auto mapping = std::ranges::find(memory.mappings, pointer);
-        require(mapping != memory.mappings.end(), CL_INVALID_VALUE);
-        memory.mappings.erase(mapping);
-    }
-    order.submit(CL_COMMAND_UNMAP_MEM_OBJECT, {});
+    std::unique_lock lock(memory.context->mutex);
+    const auto mapping = std::ranges::find(memory.mappings, pointer);
+    require(mapping != memory.mappings.end(), CL_INVALID_VALUE);
+    std::list<void*> ended;
+    ended.splice(ended.end(), memory.mappings, mapping);
+    lock.unlock();
+    const cl_int result = guarded([&] { order.submit(CL_COMMAND_UNMAP_MEM_OBJECT, {}); });
+    if (result == CL_SUCCESS) return;
+    lock.lock();
+    memory.mappings.splice(memory.mappings.end(), ended);
+    throw Failure(result);
 }
 
 void migrate(Order& order, cl_uint count, const cl_mem* objects, cl_mem_migration_flags flags) {
@@ -167,9 +171,11 @@ void enqueue_fill(Order& order, cl_command_type type, const Place& to, std::span
 void* enqueue_map(Order& order, cl_command_type type, const Place& place, cl_map_flags flags, bool blocking) {
     check_map_flags(flags);
     require_host_access(*place.memory, (flags & CL_MAP_READ) != 0, (flags & ~CL_MAP_READ) != 0);
+    std::list<void*> mapping{place.rows.first};  // first, so that nothing can fail once the command is in its queue
     order.submit(type, {}, blocking);
     const std::scoped_lock lock(order.context().mutex);
-    return place.memory->mappings.emplace_back(place.rows.first);
+    place.memory->mappings.splice(place.memory->mappings.end(), mapping);
+    return place.rows.first;
 }
 
 std::span<const std::byte> checked_pattern(const void* pattern, size_t pattern_size, size_t start, size_t size) {

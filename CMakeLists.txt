@@ -76,6 +76,8 @@ include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
 add_subdirectory(src/frontend/opencl_c)
 add_subdirectory(src/inspect)
+# Apart from the core, so that SPIRV-Tools stays out of the drivers. It opens the Vulkan loader itself.
+heddle_library(heddle_gpu targets/spirv compiler/gpu runtime/gpu LINK heddle_inspect ${CMAKE_DL_LIBS})
 add_subdirectory(src/library)
 add_subdirectory(src/drivers/vulkan)
 add_subdirectory(src/drivers/opencl)

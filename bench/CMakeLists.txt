@@ -10,3 +10,4 @@ target_link_libraries(heddle-bench-runner PRIVATE OpenCL::OpenCL Vulkan::Vulkan)
 target_link_options(heddle-bench-runner PRIVATE -static-libstdc++ -static-libgcc)
 
 add_subdirectory(library)
+add_subdirectory(optimiser)

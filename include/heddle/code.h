@@ -33,6 +33,7 @@ struct Options {
     Grid group = 1;                      // a launch runs whole groups of this size
     std::optional<Level> level{};        // by default, HEDDLE_OPT
     std::optional<TargetKind> target{};  // by default, HEDDLE_TARGET or the best for this CPU
+    std::optional<size_t> device{};      // a kernel runs on this one of devices(), and not on a target
 };
 
 // Whether Options::target may be this one here.

@@ -2,4 +2,6 @@
 #pragma once
 #include "heddle/cache.h"
 #include "heddle/coroutine.h"
+#include "heddle/device.h"
 #include "heddle/group.h"
+#include "heddle/spirv.h"

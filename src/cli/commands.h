@@ -11,6 +11,7 @@ struct KernelFlags {
     std::vector<std::string> defines, values;
     std::string local, options;  // for OpenCL C
     std::string target, level;
+    int device = -1;  // none
     unsigned gang_registers = 0;
     std::vector<std::string> dump, time, disable;
     std::vector<std::string> emit;
@@ -32,9 +33,17 @@ struct RenderFlags {
     double seconds = 0;
 };
 
+struct OptFlags {
+    std::vector<std::string> inputs;
+    std::string output;
+    bool no_fallback = false, dry_run = false, stats = false;
+};
+
 void run(const KernelFlags& kernel_flags, const RunFlags& flags, const TimingFlags& timing);
 void render(KernelFlags kernel_flags, const RenderFlags& flags, const TimingFlags& timing);
 void compile(const KernelFlags& flags);
+void opt(const KernelFlags& compiler_flags, const OptFlags& flags);
 void info();
+void devices();
 
 }  // namespace heddle::cli

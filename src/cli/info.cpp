@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "compiler/compile.h"
+#include "runtime/gpu/device.h"
 #include "runtime/settings.h"
 #include "support/cpu.h"
 
@@ -26,6 +27,15 @@ std::vector<std::string> vector_features() {
 }
 
 }  // namespace
+
+void devices() {
+    const std::vector<gpu::Description> all = gpu::list_devices();
+    if (all.empty()) fmt::print(stderr, "heddle: there is no Vulkan device: that needs libvulkan.so.1 and a driver\n");
+    for (size_t i = 0; i < all.size(); ++i) {
+        fmt::print("{}  {} ({}, Vulkan {}.{})\n", i, all[i].name, all[i].kind, VK_API_VERSION_MAJOR(all[i].version),
+                   VK_API_VERSION_MINOR(all[i].version));
+    }
+}
 
 void info() {
     const Settings& current = settings();

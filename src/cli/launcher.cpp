@@ -5,13 +5,15 @@
 #include "cli/fail.h"
 #include "cli/report.h"
 #include "cli/stopwatch.h"
+#include "runtime/gpu/device_kernel.h"
 #include "runtime/kernel.h"
 #include "runtime/settings.h"
 
 namespace heddle::cli {
 namespace {
 
-std::vector<double> timed_launches(const Kernel& kernel, const Launch& launch, unsigned count) {
+template <class AnyKernel>
+std::vector<double> timed_launches(const AnyKernel& kernel, const Launch& launch, unsigned count) {
     std::vector<std::string> initial(launch.buffers.size());
     for (size_t slot = 0; slot < initial.size() && count > 1; ++slot) {
         const BufferRange& buffer = launch.buffers[slot];
@@ -41,12 +43,23 @@ void compile_and_launch(Source source, const Launch& launch, const KernelFlags& 
     if (!cpu_can_run(options.target)) fail("this CPU cannot run {} code", target_name(options.target));
 
     const Stopwatch compiling;
-    const Kernel kernel = at(flags.file, [&] { return Kernel(std::move(source.module), options); });
-    const double compile_ms = source.read_ms + compiling.milliseconds();
-    const std::vector<double> times = at(flags.file, [&] { return timed_launches(kernel, launch, timing.repeat); });
-
-    for (const std::string& view : flags.emit)
-        print_view(view, options.target, kernel.code(), kernel.stats(), source.read_ms);
+    double compile_ms = source.read_ms;
+    std::vector<double> times;
+    const auto launch_timed = [&](const auto& kernel) {
+        compile_ms += compiling.milliseconds();
+        times = at(flags.file, [&] { return timed_launches(kernel, launch, timing.repeat); });
+    };
+    if (flags.device >= 0) {
+        if (std::ranges::count(flags.emit, "stats") != 0) fail("--emit stats: a device does not report any");
+        const auto kernel = at(flags.file, [&] { return gpu::DeviceKernel(source.module, options, flags.device); });
+        launch_timed(kernel);
+        if (!flags.emit.empty()) fmt::print("{}", kernel.assembly());
+    } else {
+        const Kernel kernel = at(flags.file, [&] { return Kernel(std::move(source.module), options); });
+        launch_timed(kernel);
+        for (const std::string& view : flags.emit)
+            print_view(view, options.target, kernel.code(), kernel.stats(), source.read_ms);
+    }
     if (!timing.print && timing.repeat == 1) return;
     if (source.to_spirv_ms > 0) print_time("source to SPIR-V", source.to_spirv_ms);
     print_time("compile", compile_ms);

@@ -52,6 +52,7 @@ struct Flags {
     TimingFlags timing;
     RunFlags run;
     RenderFlags render;
+    OptFlags opt;
 };
 
 void add_run(CLI::App& parent, Flags& flags) {
@@ -64,6 +65,9 @@ void add_run(CLI::App& parent, Flags& flags) {
     items->type_name("X[xY[xZ]]")->excludes(groups->type_name("X[xY[xZ]]"));
     add_kernel_flags(app, flags.kernel, {"asm", "stats"});
     add_language_flags(app, flags.kernel);
+    app.add_option("--device", flags.kernel.device, "Run on a Vulkan device from `heddle devices`")
+        ->check(CLI::Range(0, 1000))
+        ->excludes("--target");
     add_timing_flags(app, flags.timing, "--timing,--time");
     app.footer("Example: heddle run scale.comp --in x=x.npy --out y=y.npy --set factor=2.5");
     app.callback([&flags] { run(flags.kernel, flags.run, flags.timing); });
@@ -91,6 +95,18 @@ void add_compile(CLI::App& parent, Flags& flags) {
     app.callback([&flags] { compile(flags.kernel); });
 }
 
+void add_opt(CLI::App& parent, Flags& flags) {
+    CLI::App& app = *parent.add_subcommand("opt", "Optimise SPIR-V compute shaders");
+    app.add_option("inputs", flags.opt.inputs, "Modules, or folders of .spv files")->required()->type_name("PATH");
+    app.add_option("-o,--out,--output", flags.opt.output, "A file, or a folder for many")->type_name("PATH");
+    app.add_flag("--no-fallback", flags.opt.no_fallback, "Fail, rather than leave a module unchanged");
+    app.add_flag("--dry-run", flags.opt.dry_run, "Write nothing");
+    app.add_flag("--stats", flags.opt.stats, "Print the sizes before and after");
+    app.add_option("-O,--opt", flags.kernel.level, "none, less, default or aggressive, or 0 to 3")->type_name("LEVEL");
+    app.footer("Example: heddle opt shader.spv -o small.spv");
+    app.callback([&flags] { opt(flags.kernel, flags.opt); });
+}
+
 void dispatch(int argc, char** argv) {
     Flags flags;
     CLI::App app("Heddle runs GPU kernels on the CPU's vector units.", "heddle");
@@ -99,6 +115,8 @@ void dispatch(int argc, char** argv) {
     add_run(app, flags);
     add_render(app, flags);
     add_compile(app, flags);
+    add_opt(app, flags);
+    app.add_subcommand("devices", "List the Vulkan devices")->callback(devices);
     app.add_subcommand("info", "Describe the CPU and the target")->callback(info);
     try {
         app.parse(argc, argv);

@@ -1,7 +1,6 @@
 #include "cli/source.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "cli/fail.h"
 #include "cli/opencl.h"
@@ -14,6 +13,7 @@
 #include "ir/text.h"
 #include "runtime/settings.h"
 #include "support/files.h"
+#include "targets/spirv/output.h"
 
 namespace heddle::cli {
 namespace {
@@ -33,16 +33,6 @@ std::string_view guess_language(const std::string& path, std::string_view conten
     if (mentions("numthreads")) return "hlsl";
     if (mentions("heddle-ir")) return "ir";
     return mentions("mainImage") ? "shadertoy" : "glsl";
-}
-
-Words validated_spirv(std::string_view contents) {
-    Words words(contents.size() / sizeof(uint32_t));
-    if (words.empty() || contents.size() % sizeof(uint32_t) != 0) {
-        fail("invalid SPIR-V: {} bytes are not a whole module", contents.size());
-    }
-    std::memcpy(words.data(), contents.data(), contents.size());
-    validate_spirv(words);
-    return words;
 }
 
 Words compile_shader(const KernelFlags& flags, std::string_view language, const std::string& contents) {
@@ -84,6 +74,11 @@ void add_passes(std::vector<std::string>& list, const std::vector<std::string>& 
 
 }  // namespace
 
+Words read_spirv(const std::string& path) {
+    const std::string contents = read_file(path, most_source_bytes);
+    return at(path, [&] { return spirv::as_words(contents); });
+}
+
 Source load_source(const KernelFlags& flags) {
     Source source;
     for (const std::string& text : flags.values) {
@@ -111,7 +106,7 @@ Source load_source(const KernelFlags& flags) {
 
     Words words;
     if (language == "spirv") {
-        words = at(flags.file, [&] { return validated_spirv(contents); });
+        at(flags.file, [&] { validate_spirv(words = spirv::as_words(contents)); });
     } else {
         const Stopwatch compiling;
         words = compile_shader(flags, language, contents);

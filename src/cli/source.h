@@ -16,6 +16,7 @@ struct Source {
 };
 
 Source load_source(const KernelFlags& flags);
+std::vector<uint32_t> read_spirv(const std::string& path);  // without validating it
 
 // The settings, overridden by the flags.
 CompileOptions compile_options(const KernelFlags& flags);

@@ -8,7 +8,7 @@ set_target_properties(libheddle PROPERTIES OUTPUT_NAME heddle EXPORT_NAME heddle
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_features(libheddle PUBLIC cxx_std_20)
 target_include_directories(libheddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(libheddle PRIVATE heddle_glsl heddle_inspect)
+target_link_libraries(libheddle PRIVATE heddle_glsl heddle_gpu)
 # nodelete: worker threads may still be in the library when a program closes it.
 target_link_options(libheddle PRIVATE
     LINKER:-z,nodelete,-Bsymbolic-functions,--gc-sections,--as-needed

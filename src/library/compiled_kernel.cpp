@@ -62,22 +62,27 @@ CompiledKernel::CompiledKernel(Recording lambda, const Options& options)
     : Compiled(module_of(options.name, lambda), options),
       inputs_(std::move(lambda.inputs)),
       count_offset_(lambda.count_offset),
-      kernel_(source_, options_),
-      constant_bytes_(kernel_.constant_bytes()) {}
+      constant_bytes_(compile(options)) {}
 
 CompiledKernel::CompiledKernel(Module shader, const Options& options)
     : Compiled(std::move(shader), options),
       inputs_(inputs_of(source_.interface)),
-      kernel_(source_, options_),
-      constant_bytes_(kernel_.constant_bytes()),
+      constant_bytes_(compile(options)),
       has_push_constants_(constant_bytes_ != 0) {}
 
+uint32_t CompiledKernel::compile(const Options& options) {
+    if (!options.device) return kernel_.emplace(source_, options_).constant_bytes();
+    if (options.target) throw Error("a kernel has a target or a device, not both");
+    return device_kernel_.emplace(source_, options_, *options.device).constant_bytes();
+}
+
 std::string CompiledKernel::machine_code() const {
+    if (!kernel_) return device_kernel_.value().assembly();
     // A launch on another thread may change which code is the latest.
     for (;;) {
-        const std::vector<uint8_t> code = kernel_.code();
-        const uint32_t instruction_bytes = kernel_.stats().code_bytes;
-        if (code == kernel_.code()) return disassemble(code, instruction_bytes);
+        const std::vector<uint8_t> code = kernel_->code();
+        const uint32_t instruction_bytes = kernel_->stats().code_bytes;
+        if (code == kernel_->code()) return disassemble(code, instruction_bytes);
     }
 }
 
@@ -168,7 +173,7 @@ void CompiledKernel::bind_value(const Input& input, const Argument& argument, st
     launch.groups = {groups_along(0), groups_along(1), groups_along(2)};
     launch.buffers = {buffers, slots};
     launch.constants = std::span(constants).first(constant_bytes_);
-    kernel_.launch(launch);
+    kernel_ ? kernel_->launch(launch) : device_kernel_.value().launch(launch);
 }
 
 void CompiledKernel::launch_by_name(const Grid& items, std::span<const Argument> arguments) const {

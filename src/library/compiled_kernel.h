@@ -2,6 +2,7 @@
 #pragma once
 #include "library/compiled.h"
 #include "library/trace.h"
+#include "runtime/gpu/device_kernel.h"
 #include "runtime/kernel.h"
 
 namespace heddle::detail {
@@ -15,6 +16,7 @@ public:
     const Extent& group_size() const { return source_.program.group_size; }
 
 private:
+    uint32_t compile(const Options& options);  // gives the bytes of constants
     std::string machine_code() const override;
     bool has_work_items() const override { return true; }
 
@@ -29,7 +31,8 @@ private:
 
     const std::vector<Input> inputs_;
     const std::optional<uint32_t> count_offset_;
-    const Kernel kernel_;
+    std::optional<Kernel> kernel_;
+    std::optional<gpu::DeviceKernel> device_kernel_;  // in its place
     const uint32_t constant_bytes_;
     const bool has_push_constants_ = false;
 };

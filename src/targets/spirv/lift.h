@@ -1,0 +1,25 @@
+// Reads a module for writing it again. Unlike spirv::read, it splits no vector, flattens no buffer and fixes no
+// specialisation constant: calls are inlined, local variables become the IR's, and the rest is foreign.
+#pragma once
+#include <string>
+
+#include "targets/spirv/forms.h"
+
+namespace heddle::spirv {
+
+bool follows_grammar(Words words);  // as far as SPIRV-Tools knows it
+
+// The first extension of the module that Heddle does not know to be harmless, or an empty string.
+std::string unknown_extension(Binary& binary);
+
+struct Lifted {
+    Id function = 0;
+    std::string name;
+    Program program;
+    Id file = 0;  // the OpString that its lines are in, if they are all in one
+};
+
+// One for each entry point of a valid module. Throws an Error if one of them is beyond Heddle.
+std::vector<Lifted> lift(Binary& binary, Words words, Forms& forms);
+
+}  // namespace heddle::spirv

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <cstring>
 
 #include "compiler/floating_point.h"
 #include "ir/error.h"
 #include "ir/slots.h"
 #include "runtime/bound_kernel.h"
+#include "runtime/copy_words.h"
 #include "runtime/specialiser.h"
 #include "runtime/tiles.h"
 #include "spmd/frame.h"
@@ -21,10 +21,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Planning and timing a launch takes two locks and two readings of the clock, some 150 ns. So a thread that has run a
+// Planning and timing a launch takes two locks and two readings of the clock, some 200 ns. So a thread that has run a
 // short launch runs the next few like it with the same plan.
 constexpr double short_ns = 8e3;
-constexpr unsigned most_unrecorded = 63;
+constexpr unsigned most_unrecorded = 127;
 
 struct RecentLaunch {
     uint64_t kernel = 0;
@@ -77,6 +77,7 @@ struct Kernel::State {
     void check(const Launch& launch) const {
         if (launch.buffers.size() < slots)
             refuse("the kernel needs {} buffers, and the launch has {}", slots, launch.buffers.size());
+#pragma GCC unroll 3
         for (unsigned axis = 0; axis < 3; ++axis) {
             const uint64_t items = (uint64_t{launch.first_group[axis]} + launch.groups[axis]) * group_size[axis];
             if (items > limits::grid_items)
@@ -86,10 +87,14 @@ struct Kernel::State {
     }
 
     void write_arguments(const Launch& launch, std::byte* bytes) const {
-        for (unsigned axis = 0; axis < 3; ++axis) std::memcpy(bytes + (4 * axis), &launch.groups[axis], 4);
+        copy_words(bytes, launch.groups.data(), sizeof launch.groups);
+        std::byte* constants = bytes + sizeof(frame::Arguments);
         const size_t given = std::min<size_t>(launch.constants.size(), constant_bytes);
-        std::fill_n(std::copy_n(launch.constants.begin(), given, bytes + sizeof(frame::Arguments)),
-                    constant_bytes - given, std::byte{});
+        if (given == constant_bytes && given <= 64 && given % 4 == 0) {
+            copy_words(constants, launch.constants.data(), given);
+        } else {
+            std::fill_n(std::copy_n(launch.constants.begin(), given, constants), constant_bytes - given, std::byte{});
+        }
         for (uint32_t i = 0; i < slots; ++i) {
             new (bytes + frame::slot_offset(constant_bytes, i))
                 frame::Slot{launch.buffers[i].data,
@@ -97,10 +102,9 @@ struct Kernel::State {
         }
     }
 
-    [[gnu::noinline]] void run_planned(Specialiser& routines, Launch launch, const std::byte* arguments) const {
+    [[gnu::noinline]] void run_planned(Specialiser& routines, const Launch& launch, const std::byte* arguments) const {
         thread_local std::array<RecentLaunch, 16> recent;
         RecentLaunch& last = recent[number % recent.size()];
-        launch.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
         const bool is_alike = !routines.update_key(launch, last.key) && last.kernel == number;
         if (is_alike && last.ns < short_ns && last.unrecorded < most_unrecorded) {
             ++last.unrecorded;
@@ -121,7 +125,11 @@ struct Kernel::State {
         const auto large = size > sizeof usual ? std::make_unique_for_overwrite<std::byte[]>(size) : nullptr;
         std::byte* arguments = large ? large.get() : usual;
         write_arguments(launch, arguments);
-        if (!routines.run_if_tiny(launch, arguments)) run_planned(routines, launch, arguments);
+        if (routines.run_if_tiny(launch, arguments)) return;
+        if (launch.constants.size() >= constant_bytes) return run_planned(routines, launch, arguments);
+        Launch padded = launch;
+        padded.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
+        run_planned(routines, padded, arguments);
     }
 
     [[gnu::noinline]] void run_interpreted(const Interpreter& program, const Launch& launch) const {
@@ -175,7 +183,7 @@ std::vector<uint8_t> Kernel::code() const {
 [[gnu::flatten]] void Kernel::launch(const Launch& launch) const {
     State& state = *state_;
     state.check(launch);
-    if (std::ranges::find(launch.groups, 0U) != launch.groups.end()) return;
+    if (launch.groups[0] == 0 || launch.groups[1] == 0 || launch.groups[2] == 0) return;
     if (state.bound) return state.bound->launch(launch);
     const DefaultFloatingPoint scope;
     if (state.specialiser) state.run_compiled(*state.specialiser, launch);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 #include "runtime/tiles.h"
 
@@ -31,7 +32,9 @@ void with_own_copies(const Plan& plan, const std::byte* arguments, const Work& w
 
 void run_plan_here(const Plan& plan, const std::byte* arguments) {
     with_own_copies(plan, arguments, [&](const std::byte* own) {
-        plan.box == plan.whole ? plan.interior->run(own, plan.whole) : run_tile(plan, own, plan.whole);
+        // Box's own comparison would be a call.
+        std::memcmp(&plan.box, &plan.whole, sizeof(Box)) == 0 ? plan.interior->run(own, plan.whole)
+                                                              : run_tile(plan, own, plan.whole);
     });
     if (!plan.tail.empty()) plan.unfolded->run(arguments, plan.tail);
 }

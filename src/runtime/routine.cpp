@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "runtime/copy_words.h"
 #include "spmd/frame.h"
 
 namespace heddle {
@@ -36,11 +37,7 @@ void Routine::run(const std::byte* arguments, const Box& box) const {
     const size_t below = spill_bytes_ / sizeof(Line), count = below + (scratch_bytes_ / sizeof(Line));
     const auto run_in = [&](Line* lines) {
         auto* scratch = new (&lines[below]) frame::Scratch;
-        // The box was just written a word at a time, and a wider read would have to wait for the cache.
-        for (unsigned axis = 0; axis < 3; ++axis) {
-            scratch->box.begin[axis] = static_cast<const volatile uint32_t&>(box.begin[axis]);
-            scratch->box.end[axis] = static_cast<const volatile uint32_t&>(box.end[axis]);
-        }
+        copy_words(&scratch->box, &box, sizeof box);
         scratch->zero = 0;
         if (simulate_ != nullptr) return simulate_(executable_.address(), arguments, scratch);
         using Entry = void (*)(const std::byte*, frame::Scratch*);

@@ -161,7 +161,7 @@ bool Specialiser::buffers_are_disjoint(const Launch& launch) const {
 }
 
 // All that a plan depends on: its traits, the parameters, the grid, and the sizes of the buffers.
-bool Specialiser::update_key(const Launch& launch, Key& key) const {
+[[gnu::flatten]] bool Specialiser::update_key(const Launch& launch, Key& key) const {
     const size_t size = 1 + parameters_.size() + launch.groups.size() + launch.first_group.size() + slots_.size();
     uint32_t changes = key.size() != size ? 1 : 0;
     key.resize(size);
@@ -176,8 +176,10 @@ bool Specialiser::update_key(const Launch& launch, Key& key) const {
         are_worth_copying(accumulators_, launch, Box{.end = launch.groups}.volume() * prepared_.group_items());
     put((is_disjoint ? disjoint : 0U) | (is_line ? line : 0U) | (is_copied ? copied : 0U));
     for (const Value load : parameters_) put(read_parameter(prepared_, prepared_[load], launch));
-    for (const uint32_t count : launch.groups) put(count);
-    for (const uint32_t first : launch.first_group) put(first);
+    for (const Extent* extent : {&launch.groups, &launch.first_group}) {
+#pragma GCC unroll 3
+        for (const uint32_t word : *extent) put(word);
+    }
     for (const SlotUse& use : slots_) put(std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes));
     return changes != 0;
 }
@@ -322,6 +324,7 @@ Plan Specialiser::plan(const Launch& launch, const Key& key, unsigned unrecorded
     if (found != plans_.end()) {
         std::rotate(plans_.begin(), found, found + 1);
         plans_.front()->owed_ns[interior_role] += unrecorded_ns;
+        plans_.front()->tuner.count_untimed(unrecorded_ns);
     } else {
         owed_ns_ += unrecorded_ns;
         // Until a launch has been timed, a loop may be far longer than it was guessed to be. One group is the test.

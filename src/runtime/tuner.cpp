@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t most_trials = 20;  // in a round
 constexpr unsigned most_rounds = 4;
-constexpr double shortest_launch_ns = 10e3;  // of one whose time says much about its code
+constexpr double shortest_launch_ns = 300;  // of one whose time says much about its code
 constexpr double sample_ns = 2e6;
 constexpr double run_per_compile = 3, rest_per_trial = 4;
 constexpr double worthwhile = 0.98, hopeless = 1.2;

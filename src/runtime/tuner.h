@@ -18,6 +18,7 @@ public:
     std::optional<Gang> start_trial(const Gang& best, std::span<const Gang> candidates);
 
     void record_best(double ns) { best_.add(ns); }
+    void count_untimed(double ns) { (in_trial_ ? trial_ : best_).total += ns; }
     enum class Verdict : uint8_t { undecided, faster, slower };
     Verdict record_trial(double ns);
     double ratio() const { return ratio_; }  // of the last trial's time to the best's

@@ -118,7 +118,7 @@ TEST(Tuner, KeepsItsGangAgainstOneThatIsHardlyFaster) {
 }
 
 TEST(Tuner, TriesNothingForLaunchesThatAreTooShortOrHaveNotPaid) {
-    EXPECT_EQ(search(100000, 1e6, [](uint32_t, unsigned) { return 1e3; }).trials, 0);
+    EXPECT_EQ(search(100000, 1e6, [](uint32_t, unsigned) { return 200; }).trials, 0);
     EXPECT_EQ(search(100, 1e9, best_at_four).trials, 0);
 }
 

@@ -29,8 +29,8 @@ inline void in_integers(Buffer<const uint32_t> source, Buffer<uint32_t> target) 
 // Red and blue share 32 bits, and so do green and alpha, which halves the work.
 inline void in_pairs(Buffer<const uint32_t> source, Buffer<uint32_t> target) {
     const I32 i = index();
-    const U32 s = source[i], clear = 255 - (s >> 24);
-    const U16Pair t = bit_cast<U16Pair>(target[i]), factor = bit_cast<U16Pair>(clear | (clear << 16));
+    const U32 s = source[i], alpha = s >> 24;
+    const U16Pair t = bit_cast<U16Pair>(target[i]), factor = 255 - bit_cast<U16Pair>(alpha | (alpha << 16));
     const U16Pair red_blue = divide_by_255((t & 255) * factor), green_alpha = divide_by_255((t >> 8) * factor);
     target[i] = s + bit_cast<U32>(red_blue | (green_alpha << 8));
 }

@@ -14,13 +14,17 @@ namespace bench {
 namespace {
 
 using namespace heddle;
+using Clock = std::chrono::steady_clock;
+
+// Heddle compiles a kernel again while it runs. The race is for the code that it ends with.
+constexpr std::chrono::milliseconds tuning_time(400);
 
 // Nanoseconds for each action: the median over batches of a millisecond or more, which take turns.
-std::vector<double> median_times(const std::vector<std::function<void()>>& actions, int rounds = 21) {
+std::vector<double> median_times(const std::vector<std::function<void()>>& actions, int rounds = 41) {
     const auto batch = [](const std::function<void()>& action, int count) {
-        const auto start = std::chrono::steady_clock::now();
+        const auto start = Clock::now();
         for (int i = 0; i < count; ++i) action();
-        return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+        return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
     };
     std::vector<int> counts;
     for (const auto& action : actions) {
@@ -81,8 +85,8 @@ void race_examples() {
     std::mt19937 random(1);
     std::vector<uint32_t> source(4096 * 4096), target(source.size());
     for (uint32_t& pixel : source) pixel = (random() & 0x7f7f7f7f) | 0x7f000000 | (random() & 0x80000000);
-    fmt::print(
-        "\n| Kernel | Elements | Heddle ns | g++ ns | Halide ns | Block interpreter ns |\n|---|--:|--:|--:|--:|--:|\n");
+    fmt::print("\nA peer's column is its time divided by Heddle's.\n\n");
+    fmt::print("| Kernel | Elements | Heddle, ns | g++ | Halide | Block interpreter |\n|---|--:|--:|--:|--:|--:|\n");
     for (size_t number = 0; number < std::size(names); ++number) {
         const auto task = static_cast<Task>(number);
         std::vector<Runner> runners{heddle_kernel(task), compiled_loop(task), halide_pipeline(task)};
@@ -92,9 +96,11 @@ void race_examples() {
             const Pixels pixels{source.data(), target.data(), width, height};
             std::vector<std::function<void()>> actions;
             for (const Runner& run : runners) actions.emplace_back([&] { run(pixels); });
+            for (const auto start = Clock::now(); Clock::now() - start < tuning_time;) actions[0]();
             const std::vector<double> times = median_times(actions);
-            fmt::print("| {} | {} | {:.0f} |{}\n", names[number], pixels.count(), fmt::join(times, " | "),
-                       times.size() == 3 ? " |" : "");
+            fmt::print("| {} | {} | {:.0f} |", names[number], pixels.count(), times[0]);
+            for (size_t i = 1; i < times.size(); ++i) fmt::print(" {:.2f} |", times[i] / times[0]);
+            fmt::print("{}\n", times.size() == 3 ? " |" : "");
         }
     }
 }

@@ -87,4 +87,15 @@ Offset split_offset(const Program& p, Value v) {
     return {.root = p[v].args[0], .addend = as_signed(p[v].type, p[p[v].args[1]].imm)};
 }
 
+Interval find_nearby_range(const Program& p, Value v, unsigned depth) {
+    const Inst& inst = p[v];
+    if (inst.op == Op::constant) return Interval::exactly(static_cast<int32_t>(inst.imm));
+    if (inst.op == Op::read && inst.bytes < 4) return {0, (1 << (8 * inst.bytes)) - 1};
+    const Signature signature = info(inst.op).signature;
+    if (depth == 0 || info(inst.op).operands != 2 ||
+        (signature != Signature::integer && signature != Signature::bitwise))
+        return {};
+    return apply(inst.op, find_nearby_range(p, inst.args[0], depth - 1), find_nearby_range(p, inst.args[1], depth - 1));
+}
+
 }  // namespace heddle

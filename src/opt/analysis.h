@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "ir/program.h"
+#include "opt/interval.h"
 
 namespace heddle {
 
@@ -34,5 +35,8 @@ struct Offset {
     int64_t addend = 0;
 };
 Offset split_offset(const Program& p, Value v);
+
+// The range of each lane of a 32-bit integer, going only by the few instructions that make it. Takes constant time.
+Interval find_nearby_range(const Program& p, Value v, unsigned depth = 5);
 
 }  // namespace heddle

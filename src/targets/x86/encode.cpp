@@ -298,7 +298,7 @@ private:
         const Xmm value = vec(slot::first);
         if (!avx512_ && has(slot::mask)) return vmaskmovps(ptr[place()], vec(slot::mask), value);
         const Address to = has(slot::mask) ? ptr[place()] | kreg(slot::mask) : ptr[place()];
-        if (i_->bytes < 4) return i_->bytes == 1 ? vpmovdb(to, value) : vpmovdw(to, value);
+        if (i_->bytes < 4) return i_->bytes == 1 ? vpmovusdb(to, value) : vpmovusdw(to, value);
         i_->bytes == 8 ? vmovupd(to, value) : vmovups(to, value);
     }
 

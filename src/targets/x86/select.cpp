@@ -89,11 +89,13 @@ Reg Selector::select_read(Value v) {
     return emit(instruction, file);
 }
 
-// Packs 32-bit lanes, whose values fit, into `bytes` each. Packing saturates, so it can stand in for a clamp.
+// Readies 32-bit lanes, whose values fit, for a store of `bytes` each. Narrowing saturates, so it can stand in for a
+// clamp, or on AVX-512, where it is unsigned and part of the store, for the upper half of one.
 Reg Selector::narrowed(Value v, unsigned bytes) {
     const Inst &least = p[v], &most = p[least.op == Op::smin ? least.args[0] : 0];
     const bool clamps = most.op == Op::smax && p.is_constant(most.args[1], 0) &&
                         p.is_constant(least.args[1], all_ones(int_type(8 * bytes)));
+    if (avx512_) return reg(clamps ? least.args[0] : v);
     const Reg lanes = reg(clamps ? most.args[0] : v);
     const Reg words = vector(M::vpermq, vector(bytes == 2 ? M::vpackusdw : M::vpackssdw, lanes, lanes), 0, 0x08);
     return bytes == 2 ? words : vector(M::vpackuswb, words, words);
@@ -130,9 +132,9 @@ void Selector::select_write(Value v) {
                                                      : M::store,
                                    reg(is_low && value.op == Op::first_lane ? value.args[0] : inst.args[3]));
     instruction.bytes = inst.bytes;
-    if (is_vector(type) && inst.bytes < 4 && !avx512_) {
-        instruction = make(M::vstore_low, narrowed(inst.args[3], inst.bytes));
-        instruction.bytes = static_cast<uint8_t>(inst.bytes * width_);
+    if (is_vector(type) && inst.bytes < 4) {
+        instruction = make(avx512_ ? M::vstore : M::vstore_low, narrowed(inst.args[3], inst.bytes));
+        instruction.bytes = static_cast<uint8_t>(inst.bytes * (avx512_ ? 1 : width_));
     }
     set_address(instruction, v);
     instruction.regs[slot::mask] = reg(inst.args[2]);

@@ -95,25 +95,12 @@ std::optional<Reg> Selector::select_ternary(Value v) {
     return {};
 }
 
-// x >> 8 & 255 and x >> 16 & 255 are one shuffle of bytes.
-std::optional<Reg> Selector::select_byte(const Inst& inst) {
-    const Inst& shift = p[inst.args[0]];
-    if (inst.op != Op::and_ || inst.type != Type::vi32 || !p.is_constant(inst.args[1], 255) || shift.op != Op::lshr ||
-        !is_absorbed(inst.args[0]))
-        return {};
-    if (!p.is_constant(shift.args[1], 8) && !p.is_constant(shift.args[1], 16)) return {};
-    Lanes table{};
-    for (unsigned l = 0; l < width_; ++l) table[l] = 0x80808000 + (4 * (l % 4)) + (p[shift.args[1]].low() / 8);
-    return vector(M::vpshufb, reg(shift.args[0]), constant(File::vector, table));
-}
-
 Reg Selector::select_logic(Value v, const Pattern& pattern) {
     const Inst& inst = p[v];
     const File file = file_for(inst.type);
     if (const Value inverse = inverse_of(v); inverse != 0 && is_bool(inst.type)) {
         if (const std::optional<Reg> result = select_comparison(inverse, 0, true)) return *result;
     }
-    if (const std::optional<Reg> result = select_byte(inst)) return *result;
     if (avx512_ && file == File::vector) {
         if (const std::optional<Reg> result = select_ternary(v)) return *result;
     }
@@ -194,6 +181,7 @@ Reg Selector::select_vector(Value v) {
     const Pattern* pattern = find_pattern(inst.op, inst.type, from);
     ensure(pattern != nullptr, "a vector operation has no x86 instruction");
     const M m = avx512_ ? pattern->avx512 : pattern->avx2;
+    if (const std::optional<Reg> result = select_narrow(v)) return *result;
     if (is_logic(inst.op)) return select_logic(v, *pattern);
     if (m == M::vpmuludq || m == M::vpmuldq) return select_product(inst, m);
     switch (inst.op) {
@@ -207,14 +195,6 @@ Reg Selector::select_vector(Value v) {
     case Op::fabs: return vector(m, reg(x), vector_constant(from, sign_bit(from) - 1));
     case Op::ftou:
         return vector(m, vector(bit_width(from) == 64 ? M::vmaxpd : M::vmaxps, reg(x), vector_constant(from, 0)));
-    case Op::rotl:
-        if (!avx512_) {  // by whole bytes
-            Lanes table{};
-            for (unsigned l = 0; l < width_; ++l)
-                table[l] = std::rotl(0x03020100U, static_cast<int>(p[inst.args[1]].imm)) + (0x04040404U * (l % 4));
-            return vector(M::vpshufb, reg(x), constant(File::vector, table));
-        }
-        [[fallthrough]];
     default: return emit(from_pattern(v, *pattern), file_for(inst.type));
     }
 }

@@ -51,12 +51,18 @@ private:
     Instruction fused_multiply(Value v);
     std::optional<Reg> select_comparison(Value v, Reg under, bool inverted);
     std::optional<Reg> select_ternary(Value v);
-    std::optional<Reg> select_byte(const Inst& inst);
     Reg select_logic(Value v, const Pattern& pattern);
     Reg select_product(const Inst& inst, M m);
     std::optional<Reg> select_masked(Reg mask, Value taken, Value other);
     Reg select_blend(const Inst& inst);
     Reg select_vector(Value v);
+
+    // select_narrow.cpp
+    struct Bytes;
+    Bytes find_bytes(Value v, unsigned depth) const;
+    std::optional<Reg> select_bytes(Value v);
+    std::optional<Reg> select_halves(const Inst& inst);
+    std::optional<Reg> select_narrow(Value v);
 
     // select_lanes.cpp
     Reg splat_mask(Value condition);

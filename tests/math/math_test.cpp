@@ -86,6 +86,17 @@ TEST(Math, PreciseFunctionsMeetOpenClBounds) {
     }
 }
 
+// Programs compare with another library by absolute error, which is greatest where the result is.
+TEST(Math, ArctangentsAboveOneAreWithinAnUlp) {
+    const MathFunction& function = function_for(Op::atan);
+    constexpr Type type = Type::f32;
+    Column xs;
+    for (int i = 0; i < 2000; ++i) xs.push_back(float_bits(type, 1.6 + (i * 0.001)));
+    const Worst worst = worst_of(function, type, {xs}, kernel_for(Op::atan, type, 0).apply({xs}),
+                                 [&](const Sample& s) { return precise_error(type, s.result, s.exact); });
+    EXPECT_LT(worst.error, 1) << worst.where;
+}
+
 TEST(Math, RelaxedFunctionsMeetVulkanBounds) {
     for (const MathFunction& function : math_functions()) {
         const FormulaKernel kernel = kernel_for(function.op, Type::f32, flag::relaxed);

@@ -32,25 +32,31 @@ private:
     std::atomic<uint64_t> range_;
 };
 
-tbb::task_arena& arena() {
-    static tbb::task_arena threads(static_cast<int>(settings().threads));
-    return threads;
+// Null if the system refuses the threads or their memory. oneTBB may hang if it is used again after that.
+tbb::task_arena* start_arena() try {
+    auto* arena = new tbb::task_arena(static_cast<int>(settings().threads));
+    arena->enqueue([] {});
+    return arena;
+} catch (const std::exception&) {
+    return nullptr;
 }
 
-// A forked child has none of its parent's threads, and may have inherited their locks held.
-unsigned usable_threads() {
+// Null if the caller must work alone. A forked child has none of its parent's threads, and may have inherited their
+// locks held.
+tbb::task_arena* workers() {
     static const pid_t owner = getpid();
-    return getpid() == owner ? settings().threads : 1;
+    if (getpid() != owner || settings().threads == 1) return nullptr;
+    static tbb::task_arena* const arena = start_arena();
+    return arena;
 }
 
 }  // namespace
 
-void start_workers() {
-    if (usable_threads() > 1) arena().enqueue([] {});
-}
+void start_workers() { workers(); }
 
 void run_on_workers(uint32_t count, const std::function<void(const NextJob&)>& work) {
-    const uint32_t threads = std::min(usable_threads(), count);
+    tbb::task_arena* const arena = workers();
+    const uint32_t threads = arena != nullptr ? std::min(settings().threads, count) : 1;
     std::vector<Share> shares(threads);
     for (uint32_t i = 0; i < threads; ++i) shares[i].reset(count * i / threads, count * (i + 1) / threads);
     const auto run_share = [&](uint32_t own) {
@@ -63,7 +69,7 @@ void run_on_workers(uint32_t count, const std::function<void(const NextJob&)>& w
         work(std::cref(next));
     };
     if (threads == 1) return run_share(0);
-    arena().execute([&] { tbb::parallel_for(0U, threads, run_share, tbb::static_partitioner()); });
+    arena->execute([&] { tbb::parallel_for(0U, threads, run_share, tbb::static_partitioner()); });
 }
 
 }  // namespace heddle

@@ -54,6 +54,17 @@ auto create_starved(Function function, Arguments... arguments) {
     return made;
 }
 
+// Lets the process map this many more bytes. Gives the limit that it had.
+rlimit leave_only(size_t bytes) {
+    size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    rlimit usual{};
+    getrlimit(RLIMIT_AS, &usual);
+    const rlimit tight{(pages * getpagesize()) + bytes, usual.rlim_max};
+    EXPECT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+    return usual;
+}
+
 using OutOfMemory = OpenCL;
 
 TEST_F(OutOfMemory, AProgramIsBuiltAndRunInTheEnd) {
@@ -104,14 +115,25 @@ TEST_F(OutOfMemory, MapsAreCountedOnce) {
     EXPECT_EQ(query<cl_uint>(clGetMemObjectInfo, cell, CL_MEM_MAP_COUNT), 0U);
 }
 
+TEST_F(OutOfMemory, LaunchesGoOnWithoutThreads) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, which has not started any
+    const auto launch_twice = [&] {
+        cl_kernel k = kernel("kernel void k(global int* x) { ++x[get_global_id(0)]; }");
+        constexpr size_t items = 1 << 20;
+        cl_mem out = buffer(Ints(items));
+        set(k, out);
+        alarm(60);
+        const rlimit usual = leave_only(2 << 20);  // less than a thread's stack
+        const bool launched = launch(k, {items}) == CL_SUCCESS && launch(k, {items}) == CL_SUCCESS;
+        setrlimit(RLIMIT_AS, &usual);
+        _exit(launched && read(out) == Ints(items, 2) ? 0 : 1);
+    };
+    EXPECT_EXIT(launch_twice(), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(OutOfMemory, LargeObjectsAreRefused) {
     constexpr size_t side = 16384, bytes = 4 * side * side;
-    size_t pages = 0;
-    std::ifstream("/proc/self/statm") >> pages;
-    rlimit usual{};
-    getrlimit(RLIMIT_AS, &usual);
-    const rlimit tight{(pages * getpagesize()) + (bytes / 2), usual.rlim_max};
-    ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+    const rlimit usual = leave_only(bytes / 2);
     const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
     const cl_image_desc desc{CL_MEM_OBJECT_IMAGE2D, side, side, 0, 0, 0, 0, 0, 0, {}};
     EXPECT_EQ(error_of(clCreateBuffer, context, 0, bytes, nullptr), CL_MEM_OBJECT_ALLOCATION_FAILURE);

@@ -62,7 +62,7 @@ else()
     set(host x86)
 endif()
 heddle_library(heddle_core
-    ir support lang builtins frontend/spirv opt spmd codegen targets/interpreter targets/${host} compiler runtime
+    ir support lang builtins frontend/spirv opt spmd checks codegen targets/interpreter targets/${host} compiler runtime
     LINK fmt::fmt TBB::tbb)
 if(host STREQUAL arm64)
     target_link_libraries(heddle_core PUBLIC PkgConfig::VIXL)

@@ -44,8 +44,10 @@ spirv::ArgumentSetting take_setting(const spirv::Argument& argument, std::vector
 }  // namespace
 
 void load_opencl(const KernelFlags& flags, const std::string& text, Source& source) {
-    opencl_c::Options options =
-        at("--options", [&] { return opencl_c::parse_options(flags.options, opencl_c::Stage::compile); });
+    opencl_c::Options options = at("--options", [&] {
+        return opencl_c::parse_options(flags.options, opencl_c::Stage::compile,
+                                       settings().compile.checking != Checking::off);
+    });
     for (const std::string& define : flags.defines) options.clang.push_back("-D" + define);
     const Stopwatch compiling;
     const opencl_c::SourceFile file{flags.file, text};

@@ -15,10 +15,14 @@ struct Target;
 // When a kernel is compiled again for the sizes and constants of a launch.
 enum class Specialise : uint8_t { never, when_it_pays, always };
 
+// Whether a kernel looks for its own faults as it runs. A finding goes to standard error, or makes the launch throw.
+enum class Checking : uint8_t { off, report, fail };
+
 struct CompileOptions {
     TargetKind target = TargetKind::interpreter;
     Level level = Level::default_;
     Specialise specialise = Specialise::when_it_pays;
+    Checking checking = Checking::off;
     unsigned gang_registers = 0;  // registers per value: 1, 2, 4 or 8; 0 chooses for each kernel
 
     unsigned tuning_steps = 0;  // for tests: specialised code is this far, at random, into the tuner's search

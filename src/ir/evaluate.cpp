@@ -43,6 +43,13 @@ uint64_t on_halves(Op op, uint64_t a, uint64_t b) {
     return half(0) | half(16);
 }
 
+int64_t dot_of_bytes(uint64_t a, uint64_t b) {
+    int64_t sum = 0;
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        sum += static_cast<int64_t>(a >> shift & 0xff) * as_signed(Type::i8, b >> shift & 0xff);
+    return sum;
+}
+
 // The basic operations can go through double without a second rounding showing. fma and 64-bit integers can't.
 double fused(Type t, double x, double y, double z) {
     if (element(t) == Type::f64) return std::fma(x, y, z);

@@ -104,6 +104,8 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, ou
     X(pair_umulhi,  2, integer, none,      symmetric,     1, on_halves(Op::umulhi, a, b)) \
     X(pair_umin,    2, integer, none,      symmetric,     1, on_halves(Op::umin, a, b)) \
     X(pair_umax,    2, integer, none,      symmetric,     1, on_halves(Op::umax, a, b)) \
+    /* i32 only: the sum of the products of a's four bytes, unsigned, and b's, signed. */ \
+    X(byte_dot,     2, integer, none,      arith,         4, dot_of_bytes(a, b)) \
     X(eq,           2, compare_int, none,  symmetric,     1, a == b) \
     X(ne,           2, compare_int, none,  symmetric,     1, a != b) \
     X(slt,          2, compare_int, none,  arith,         1, sa < sb) \
@@ -276,6 +278,7 @@ constexpr bool has(Op op, uint8_t properties) { return (info(op).properties & pr
 constexpr bool is_access(Op op) { return info(op).signature == Signature::access; }
 constexpr bool is_atomic(Op op) { return op >= Op::atomic_add && op <= Op::atomic_cas; }
 constexpr bool is_pairwise(Op op) { return op >= Op::pair_add && op <= Op::pair_umax; }
+constexpr bool is_packed(Op op) { return is_pairwise(op) || op == Op::byte_dot; }
 constexpr bool is_construct(Op op) { return op == Op::block || op == Op::if_ || op == Op::loop || op == Op::each; }
 constexpr bool is_comparison(Op op) {
     return info(op).signature == Signature::compare_int || info(op).signature == Signature::compare_float;

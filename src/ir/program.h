@@ -52,6 +52,7 @@ struct Memory {
     bool invariant = false;       // nothing writes it during a launch. Builder and mark_invariant_memories set this.
     std::vector<uint8_t> data{};  // table
     ImageShape shape{};           // buffer: its bytes are an image's, which Launch::images describes
+    std::string name{};           // of an array, for messages
 
     bool may_overlap() const { return space == Space::raw || (space == Space::buffer && !disjoint); }
 };
@@ -89,6 +90,7 @@ enum : uint8_t {
     movable = 8,    // a lowered access that cannot fault, wherever it runs and whatever its mask
     likely = 16,    // an `if` whose second arm hardly ever runs
     owned = 32,     // an atomic on memory that no other thread touches
+    atomic = 64,    // a volatile load or store that takes part in no race
 };
 }
 

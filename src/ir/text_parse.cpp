@@ -158,6 +158,7 @@ private:
         in.expect("=");
         Memory& memory = memories.emplace_back(Memory{.space = static_cast<Space>(in.choice(space_names))});
         memory.invariant = is_read_only(memory.space);
+        memory.name = name;
         if (has_slot(memory.space)) {
             if (!in.key("slot")) in.unexpected("slot=");
             memory.slot = read_slot(in);
@@ -341,6 +342,7 @@ private:
         inst.type = result_type(inst);
         if (in.accept(flag_names[0])) inst.flags |= flag::relaxed;
         if (in.accept(flag_names[1])) inst.flags |= flag::volatile_;
+        if (in.accept(flag_names[6])) inst.flags |= flag::volatile_ | flag::atomic;
         if (in.peek() == "bytes" || std::ranges::count(std::span(flag_names).subspan(2), in.peek()) != 0)
             refuse_internal(in.peek());
         return b_.append(inst);

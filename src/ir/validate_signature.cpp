@@ -26,7 +26,7 @@ public:
         case Signature::id:
             return unless(element(t_) == Type::i32 && inst_.imm < 3, "an id is an i32 on axis 0, 1 or 2");
         case Signature::integer:
-            if (is_pairwise(inst_.op)) return arithmetic(t_ == Type::i32, "it needs i32 values");
+            if (is_packed(inst_.op)) return arithmetic(t_ == Type::i32, "it needs i32 values");
             return arithmetic(is_int(t_), "it needs integers");
         case Signature::bitwise: return arithmetic(is_int(t_) || is_bool(t_), "it needs integers or bools");
         case Signature::floating:

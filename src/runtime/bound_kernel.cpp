@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/floating_point.h"
 #include "ir/error.h"
@@ -36,10 +37,11 @@ void write_record(const ImageView& view, uint32_t slot, uint32_t* record) {
 
 }  // namespace
 
-BoundKernel::BoundKernel(std::string name, Program program, CompileOptions options)
-    : name_(std::move(name)),
+BoundKernel::BoundKernel(const Interface& interface, Program program, CompileOptions options)
+    : name_(interface.name),
       options_(std::move(options)),
       program_(std::move(program)),
+      reporter_(program_, interface, std::exchange(options_.checking, Checking::off)),
       prints_(lower_print(program_)) {
     if (!has_images(program_)) variant_for({});
 }
@@ -84,7 +86,9 @@ std::shared_ptr<const Kernel> BoundKernel::latest() const {
 }
 
 void BoundKernel::launch(Launch launch) {
-    std::vector<BufferRange> buffers(launch.buffers.begin(), launch.buffers.begin() + prints_.slot);
+    std::vector<BufferRange> buffers(launch.buffers.begin(), launch.buffers.begin() + reporter_.slot());
+    std::vector<Finding> findings(reporter_.sites());
+    if (!findings.empty()) buffers.push_back({findings.data(), findings.size() * sizeof(Finding)});
     std::optional<PrintBuffer> printed;
     if (count_slots(program_) > prints_.slot) buffers.push_back(printed.emplace(launch.print_bytes).range());
     std::vector<uint32_t> records;
@@ -93,6 +97,7 @@ void BoundKernel::launch(Launch launch) {
     launch.buffers = buffers;
     kernel->launch(launch);
     if (printed) printed->flush(prints_, launch.printed);
+    reporter_.report(findings, launch);
 }
 
 }  // namespace heddle

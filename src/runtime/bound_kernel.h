@@ -1,10 +1,12 @@
-// A kernel that prints or has images. It runs as a plain one, to which the runtime binds buffers of its own: the print
-// buffer, and the layouts of the images. Formats and samplers are compiled in, so each set of them has its variant.
+// A kernel that is checked, prints or has images. It runs as a plain one, to which the runtime binds buffers of its
+// own: the findings, the print buffer, and the layouts of the images. Formats and samplers are compiled in, so each set
+// of them has its variant.
 #pragma once
 #include <mutex>
 
 #include "opt/lower_images.h"
 #include "opt/lower_print.h"
+#include "runtime/findings.h"
 #include "runtime/kernel.h"
 
 namespace heddle {
@@ -12,9 +14,12 @@ namespace heddle {
 // Any number of threads may use it at once.
 class BoundKernel {
 public:
-    static bool is_needed_for(const Program& p) { return p.uses(Op::print) || has_images(p); }
+    static bool is_needed_for(const Program& p, const CompileOptions& options) {
+        return options.checking != Checking::off || p.uses(Op::print) || has_images(p);
+    }
 
-    BoundKernel(std::string name, Program program, CompileOptions options);
+    // The interface must outlive it.
+    BoundKernel(const Interface& interface, Program program, CompileOptions options);
 
     // The launch has a buffer for each of the program's slots.
     void launch(Launch launch);
@@ -31,8 +36,9 @@ private:
     std::shared_ptr<const Kernel> variant_for(ImageKey key);
 
     const std::string name_;
-    const CompileOptions options_;
+    CompileOptions options_;
     Program program_;
+    Reporter reporter_;
     const PrintTable prints_;
 
     mutable std::mutex mutex_;

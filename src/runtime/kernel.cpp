@@ -59,8 +59,8 @@ struct Kernel::State {
         const auto start = Clock::now();
         const DefaultFloatingPoint scope;
         Program& program = module.program;
-        if (BoundKernel::is_needed_for(program)) {
-            bound.emplace(interface.name, std::move(program), options);
+        if (BoundKernel::is_needed_for(program, options)) {
+            bound.emplace(interface, std::move(program), options);
             return;
         }
         const bool spans_groups = pipeline.prepare(program);

@@ -28,6 +28,7 @@ constexpr std::array<std::string_view, 4> level_names{"none", "less", "default",
 constexpr std::array<std::string_view, 3> specialise_names{"never", "auto", "always"};
 constexpr std::array<std::string_view, 4> gang_names{"1", "2", "4", "8"};
 constexpr std::array<std::string_view, 2> switch_names{"off", "on"};
+constexpr std::array<std::string_view, 3> checking_names{"off", "on", "fail"};
 constexpr unsigned max_threads = 1024;
 
 #if defined(__x86_64__)
@@ -184,6 +185,9 @@ Settings read_settings() {
     result.save = variable("HEDDLE_SAVE");
     if (const std::string_view fallback = variable("HEDDLE_FALLBACK"); !fallback.empty())
         result.fallback = choose("HEDDLE_FALLBACK", switch_names, fallback) != 0;
+    if (const std::string_view checking = variable("HEDDLE_CHECK"); !checking.empty())
+        result.compile.checking = static_cast<Checking>(choose("HEDDLE_CHECK", checking_names, checking));
+    result.fallback &= result.compile.checking != Checking::fail;  // it would run a faulty launch twice
     result.cache = cache_folder();
     for (std::string_view rest = variable("HEDDLE_DEBUG"); !rest.empty();) {
         const std::string_view item = rest.substr(0, rest.find(','));

@@ -138,7 +138,7 @@ Part PartBuilder::apply_uniform(const Inst& inst, Type from, const std::array<Pa
         scalar_inst.args[i] = scalar(operands[i], selects && i > 0 ? inst.type : from);
         constant &= b.program().is_constant(scalar_inst.args[i]);
     }
-    if (is_pairwise(inst.op) && !constant) {
+    if (is_packed(inst.op) && !constant) {
         const Value left = vector(operands[0], from);
         return of(b.convert(Op::first_lane, from, b.op(inst.op, left, vector(operands[1], from))));
     }

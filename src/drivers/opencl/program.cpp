@@ -106,7 +106,8 @@ void run_build(ProgramObject& program, Stage stage, const char* options, Errors 
     cl_int result = guarded([&] {
         cl_int error = errors.options;
         try {
-            const opencl_c::Options parsed = opencl_c::parse_options(text, stage);
+            const opencl_c::Options parsed =
+                opencl_c::parse_options(text, stage, settings().compile.checking != Checking::off);
             error = errors.failure;
             binary = make(parsed, log);
             binary.relaxed_math |= parsed.relaxed_math;

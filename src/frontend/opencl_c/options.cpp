@@ -73,7 +73,7 @@ std::vector<std::string> split(std::string_view text) {
 
 }  // namespace
 
-Options parse_options(std::string_view text, Stage stage) {
+Options parse_options(std::string_view text, Stage stage, bool keeps_lines) {
     const std::vector<std::string> words = split(text);
     const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
     Options options;
@@ -90,6 +90,7 @@ Options parse_options(std::string_view text, Stage stage) {
         options.relaxed_math |= (flag->properties & relaxes_math) != 0;
         if ((flag->properties & for_clang) != 0) options.clang.push_back(std::move(word));
     }
+    if (keeps_lines || has("-g")) options.clang.emplace_back("-debug-info-kind=line-tables-only");
     options.argument_info = has("-cl-kernel-arg-info");
     options.create_library = has("-create-library");
     if (has("-enable-link-options") && !options.create_library)

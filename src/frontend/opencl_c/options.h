@@ -18,6 +18,7 @@ struct Options {
 
 // Blanks separate options, except between double quotes or after a backslash.
 // Throws an Error that names an option which OpenCL does not have at this stage.
-Options parse_options(std::string_view text, Stage stage);
+// With `keeps_lines`, the SPIR-V names source lines, as it does with -g.
+Options parse_options(std::string_view text, Stage stage, bool keeps_lines = false);
 
 }  // namespace heddle::opencl_c

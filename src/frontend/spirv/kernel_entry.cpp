@@ -92,7 +92,7 @@ MemoryId Translator::bind_slot(const Argument& layout, Memory memory, Type eleme
 Value Translator::bind_pointer(const Instruction& parameter, BoundArgument& argument) {
     const auto& [layout, setting, memory] = argument;
     if (layout.kind == Kind::local) {
-        allocate(argument.memory = b.add_memory({.space = Space::shared}), setting.local_bytes);
+        allocate(argument.memory = b.add_memory({.space = Space::shared, .name = layout.name}), setting.local_bytes);
         return address_of(b, memory);
     }
     if (layout.kind == Kind::value) {

@@ -104,7 +104,8 @@ Pointer Translator::address(Id id, const DataType* to) {
 void Translator::declare_addressed(const Instruction& variable) {
     const bool is_local = variable.as<Storage>(0) == Storage::Workgroup;
     if (calls_.empty()) {
-        const MemoryId memory = b.add_memory({.space = is_local ? Space::shared : Space::table});
+        const MemoryId memory =
+            name_after(variable.result, b.add_memory({.space = is_local ? Space::shared : Space::table}));
         globals_.resize(memory + 1);
         globals_[memory] = variable.result;
         return define(variable, address_of(b, memory));
@@ -112,7 +113,8 @@ void Translator::declare_addressed(const Instruction& variable) {
     check(variable.as<Storage>(0) == Storage::Function, "a variable's storage class does not fit its scope");
     const Usage& usage = analysis_.usage(variable.result);
     if (!usage.written && usage.constant != 0) return define(variable, operand(usage.constant).scalars);
-    define(variable, address_of(b, private_memory(entries_[variable.result].home, pointee(variable.type)).memory));
+    const MemoryId memory = private_memory(entries_[variable.result].home, pointee(variable.type)).memory;
+    define(variable, address_of(b, name_after(variable.result, memory)));
     if (variable.size() > 1) store(pointer(variable.result), operand(variable[1]));
 }
 

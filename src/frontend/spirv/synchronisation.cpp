@@ -47,7 +47,7 @@ bool orders(uint64_t semantics, spv::MemorySemanticsMask one_way) {
 
 // A float's minimum or maximum, by compare and swap. One that changes nothing writes nothing.
 Value emit_extreme(Builder& b, Op op, Address at, lang::Float value) {
-    const Value first = b.load(value.bits().type(), at, flag::volatile_);
+    const Value first = b.load(value.bits().type(), at, flag::volatile_ | flag::atomic);
     const Label retry = b.begin_loop({&first, 1});
     const lang::UInt seen(b, b.parameter(retry, 0));
     const lang::Float old = value.with_bits(seen);
@@ -62,9 +62,9 @@ Value emit_extreme(Builder& b, Op op, Address at, lang::Float value) {
 Value emit_atomic(Builder& b, Op op, Address at, Value value, Value expected) {
     if (op == Op::fmin || op == Op::fmax) return emit_extreme(b, op, at, {b, value});
     const Type type = b.type(value);
-    if (op == Op::load) return b.load(type, at, flag::volatile_);
+    if (op == Op::load) return b.load(type, at, flag::volatile_ | flag::atomic);
     if (op == Op::store) {
-        b.store(at, value, flag::volatile_);
+        b.store(at, value, flag::volatile_ | flag::atomic);
         return value;
     }
     if (op != Op::atomic_swap || is_int(type)) return b.atomic(op, at, value, expected);

@@ -152,7 +152,8 @@ protected:
     void declare_variable(const Instruction& inst);
     Pointer place_local(Id id, const DataType& type, Id initialiser);
     Pointer place_built_in(Id id, const DataType& type);
-    Pointer place_shared(const DataType& type, Id initialiser);
+    Pointer place_shared(Id id, const DataType& type, Id initialiser);
+    MemoryId name_after(Id variable, MemoryId memory);
     Pointer new_variables(const DataType& type, Values initial);
     Pointer new_memory(Space space, const DataType& type);
     void allocate(MemoryId memory, uint32_t bytes);

@@ -103,6 +103,12 @@ Pointer Translator::new_memory(Space space, const DataType& type) {
     return {.type = &type, .storage = Pointer::natural, .memory = memory};
 }
 
+MemoryId Translator::name_after(Id variable, MemoryId memory) {
+    constexpr size_t longest = 64;
+    b.memory(memory).name = binary_.decorations(variable).name.substr(0, longest);
+    return memory;
+}
+
 // Without recursion, all the calls of a function can share one memory.
 const Pointer& Translator::private_memory(const Pointer*& cache, const DataType& type) {
     if (cache == nullptr) cache = arena_.keep(new_memory(Space::private_, type));
@@ -122,6 +128,7 @@ Pointer Translator::place_local(Id id, const DataType& type, Id initialiser) {
     }
     const Pointer at =
         in_memory ? private_memory(entries_[id].home, type) : new_variables(type, leaves_of(type, false));
+    if (in_memory) name_after(id, at.memory);
     if (initialiser != 0) store(at, operand(initialiser));
     return at;
 }
@@ -143,8 +150,9 @@ Pointer Translator::place_built_in(Id id, const DataType& type) {
     return at;
 }
 
-Pointer Translator::place_shared(const DataType& type, Id initialiser) {
+Pointer Translator::place_shared(Id id, const DataType& type, Id initialiser) {
     const Pointer at = new_memory(Space::shared, type);
+    name_after(id, at.memory);
     if (initialiser != 0) {
         b.begin_if(b.op_imm(Op::eq, b.id(Op::local_index), 0));
         store(at, operand(initialiser));
@@ -164,7 +172,7 @@ void Translator::declare_variable(const Instruction& inst) {
     case Function:
     case Private: return define_pointer(inst, place_local(inst.result, type, initialiser));
     case Input: return define_pointer(inst, place_built_in(inst.result, type));
-    case Workgroup: return define_pointer(inst, place_shared(type, initialiser));
+    case Workgroup: return define_pointer(inst, place_shared(inst.result, type, initialiser));
     default: unsupported("the storage class " + name_of(storage));
     }
 }

@@ -388,6 +388,7 @@ private:
         case M::fma: return fused_multiply();
         case M::vblendvps:
             return vblendvps(vec(slot::result), vec(slot::first), vector_operand(slot::second), vec(slot::third));
+        case M::vpdpbusd: return vpdpbusd(vec(slot::result), vec(slot::first), vector_operand(slot::second));
         case M::vpternlogd: return ternary_logic();
         case M::vpermt2ps:
             if (other_source() == slot::first)

@@ -59,6 +59,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vpaddw, vvm_commuting, 1, full, full)     X(vpsubw, vvm, 1, full, full) \
     X(vpmullw, vvm_commuting, 4, full, full)    X(vpmulhuw, vvm_commuting, 4, full, full) \
     X(vpminuw, vvm_commuting, 1, full, full)    X(vpmaxuw, vvm_commuting, 1, full, full) \
+    X(vpmaddubsw, vvm, 4, full, full)           X(vpmaddwd, vvm_commuting, 4, full, full) \
     X(vpsllvd, vvm, 1, full, full)              X(vpsllvq, vvm, 1, full, full) \
     X(vpsrlvd, vvm, 1, full, full)              X(vpsrlvq, vvm, 1, full, full) \
     X(vpsravd, vvm, 1, full, full)              X(vpsravq, vvm, 1, full, full) \
@@ -121,6 +122,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vstore_low, special, 1, full, full)        /* the first `bytes` of a vector */ \
     X(vgather, special, 26, full, full) \
     X(fma, special, 4, full, full)              /* the variant holds Negation bits */ \
+    X(vpdpbusd, special, 4, full, full)         /* adds to third */ \
     X(vblendvps, special, 2, full, full)        X(vpternlogd, special, 1, full, full) \
     X(vpermt2ps, special, 5, full, full)        /* (first, second), by the lanes in third */ \
     X(vnarrow, special, 4, full, full)          /* AVX-512: halves the `bytes` of each lane */ \

@@ -35,6 +35,7 @@ constexpr Pattern patterns[] = {
     {Op::pair_add, i32, i32, vpaddw, vpaddw},               {Op::pair_sub, i32, i32, vpsubw, vpsubw},
     {Op::pair_mul, i32, i32, vpmullw, vpmullw},             {Op::pair_umulhi, i32, i32, vpmulhuw, vpmulhuw},
     {Op::pair_umin, i32, i32, vpminuw, vpminuw},            {Op::pair_umax, i32, i32, vpmaxuw, vpmaxuw},
+    {Op::byte_dot, i32, i32, vpmaddubsw, vpmaddubsw},
     {Op::clz, i32, i32, none, vplzcntd},                    {Op::clz, i64, i64, none, vplzcntq},
     {Op::eq, b1, i32, vpcmpeqd, vpcmpd, 0},                 {Op::eq, b1, i64, vpcmpeqq, vpcmpq, 0},
     {Op::ne, b1, i32, none, vpcmpd, 4},                     {Op::ne, b1, i64, none, vpcmpq, 4},

@@ -137,6 +137,26 @@ Reg Selector::select_product(const Inst& inst, M m) {
     return vector(M::vpshufd, vector(M::vshufps, even, upper, 0xdd), 0, 0xd8);
 }
 
+// vpmaddubsw saturates the sum of two products, so without VNNI it takes the even and the odd bytes in turn.
+Reg Selector::select_dot(const Inst& inst, Reg addend) {
+    const Reg x = reg(inst.args[0]), y = reg(inst.args[1]);
+    if (vnni_) {
+        Instruction instruction = make(M::vpdpbusd, x, y);
+        instruction.regs[slot::third] = addend != 0 ? addend : vector_constant(Type::i32, 0);
+        instruction.tied = slot::bit(slot::third);
+        instruction.foldable = slot::bit(slot::second);
+        if (inst.args[0] != inst.args[1] && fold_read(instruction, inst.args[1])) instruction.regs[slot::second] = 0;
+        return emit(instruction, File::vector);
+    }
+    Reg sum = addend;
+    for (const uint32_t bytes : {0x00ff00ffU, 0xff00ff00U}) {
+        const Reg chosen = vector(avx512_ ? M::vpandd : M::vpand, x, vector_constant(Type::i32, bytes));
+        const Reg part = vector(M::vpmaddwd, vector(M::vpmaddubsw, chosen, y), vector_constant(Type::i32, 0x10001));
+        sum = sum != 0 ? vector(M::vpaddd, sum, part) : part;
+    }
+    return sum;
+}
+
 // On AVX-512, an operation that only feeds a select can do that select itself.
 std::optional<Reg> Selector::select_masked(Reg mask, Value taken, Value other) {
     const Inst& inst = p[taken];
@@ -144,7 +164,7 @@ std::optional<Reg> Selector::select_masked(Reg mask, Value taken, Value other) {
     if (pattern == nullptr || !is_absorbed(taken) || pattern->result != pattern->from || bit_width(inst.type) != 32)
         return {};
     const bool one_instruction = info(inst.op).operands == 2 && inst.op != Op::umulhi && inst.op != Op::smulhi;
-    if (!one_instruction || is_pairwise(inst.op)) return {};
+    if (!one_instruction || is_packed(inst.op)) return {};
     Instruction instruction = from_pattern(taken, *pattern);
     instruction.regs[slot::mask] = mask;
     if (!p.is_constant(other, 0)) {
@@ -185,6 +205,13 @@ Reg Selector::select_vector(Value v) {
     if (is_logic(inst.op)) return select_logic(v, *pattern);
     if (m == M::vpmuludq || m == M::vpmuldq) return select_product(inst, m);
     switch (inst.op) {
+    case Op::byte_dot: return select_dot(inst, 0);
+    case Op::add:
+        for (unsigned side = 2; side-- > 0;) {
+            if (p[inst.args[side]].op == Op::byte_dot && is_absorbed(inst.args[side]))
+                return select_dot(p[inst.args[side]], reg(inst.args[1 - side]));
+        }
+        return emit(from_pattern(v, *pattern), File::vector);
     case Op::fma: return emit(fused_multiply(v), File::vector);
     case Op::fmul:
         // Doubling is a sum, which needs no constant and no multiplier.

@@ -53,6 +53,7 @@ private:
     std::optional<Reg> select_ternary(Value v);
     Reg select_logic(Value v, const Pattern& pattern);
     Reg select_product(const Inst& inst, M m);
+    Reg select_dot(const Inst& inst, Reg addend);
     std::optional<Reg> select_masked(Reg mask, Value taken, Value other);
     Reg select_blend(const Inst& inst);
     Reg select_vector(Value v);
@@ -78,6 +79,7 @@ private:
 
     const bool avx512_;
     const unsigned width_;
+    const bool vnni_ = avx512_ && __builtin_cpu_supports("avx512vnni") != 0;
 };
 
 }  // namespace heddle::x86

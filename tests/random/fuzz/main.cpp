@@ -93,6 +93,7 @@ std::vector<CompileOptions> matching_configurations(const std::string& text) {
     for (CompileOptions options : test::configurations()) {
         options.dump = settings().compile.dump;
         options.time = settings().compile.time;
+        options.checking = settings().compile.checking;
         options.disable = settings().compile.disable;
         if (test::describe(options).find(text) != std::string::npos) matching.push_back(options);
     }

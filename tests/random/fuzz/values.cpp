@@ -11,7 +11,7 @@ namespace {
 bool gives(Op op, Type type, bool with_math) {
     if (!has(op, property::folds) && !(with_math && has(op, property::math))) return false;
     if (is_comparison(op)) return is_bool(type);
-    if (is_pairwise(op)) return type == Type::i32;
+    if (is_packed(op)) return type == Type::i32;
     const Signature signature = info(op).signature;
     if (signature == Signature::bitwise) return !is_float(type);
     return signature == Signature::integer ? is_int(type) : signature == Signature::floating && is_float(type);

@@ -4,7 +4,8 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libvixl-dev libz
                   glslang-dev glslang-tools libcli11-dev libfmt-dev libpng-dev libvulkan-dev python3 \
                   opencl-c-headers libclang-15-dev libclang-cpp15-dev llvm-15-dev libllvmspirvlib-15-dev libxxhash-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy libhalide14-0-dev
-TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png clinfo
+TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png clinfo \
+                  mesa-vulkan-drivers
 CLIENT_PACKAGES := clinfo piglit python3-pyopencl python-pyopencl-doc python3-pytest python3-mako python3-scipy \
                    clblast-tests ffmpeg clpeak pocl-opencl-icd mesa-vulkan-drivers
 LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy

@@ -102,6 +102,8 @@ void opt(const KernelFlags& compiler_flags, const OptFlags& flags) {
     const bool to_folder =
         flags.inputs.size() > 1 || fs::is_directory(flags.inputs[0]) || fs::is_directory(flags.output);
     if (writes) require_distinct_outputs(jobs);
+    if (writes && to_folder && fs::exists(flags.output) && !fs::is_directory(flags.output))
+        fail("{} is not a folder, which many inputs need", flags.output);
 
     std::vector<Row> rows;
     std::vector<std::vector<uint32_t>> results;

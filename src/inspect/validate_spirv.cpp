@@ -6,9 +6,9 @@
 
 namespace heddle {
 
-void validate_spirv(std::span<const uint32_t> words) {
+void validate_spirv(std::span<const uint32_t> words, SpirvRules rules) {
     std::string complaint;
-    spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
+    spvtools::SpirvTools tools(rules == SpirvRules::vulkan ? SPV_ENV_VULKAN_1_3 : SPV_ENV_UNIVERSAL_1_6);
     tools.SetMessageConsumer([&](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
         if (level <= SPV_MSG_ERROR && complaint.empty()) complaint = message;
     });

@@ -5,7 +5,9 @@
 
 namespace heddle {
 
+enum class SpirvRules : uint8_t { vulkan, universal };
+
 // Throws an Error with the first complaint if the module is not valid for Vulkan.
-void validate_spirv(std::span<const uint32_t> words);
+void validate_spirv(std::span<const uint32_t> words, SpirvRules rules = SpirvRules::vulkan);
 
 }  // namespace heddle

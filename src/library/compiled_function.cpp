@@ -22,6 +22,7 @@ public:
           function_(source_.program, signature, options_, name()) {}
 
     static EntryPoint make(Recording recording, const CSignature& signature, const Options& options) {
+        if (options.device) throw Error("only a kernel can run on a device");
         const uint32_t cells = recording.frame.cells;
         const auto made = std::make_shared<CompiledFunction>(std::move(recording), signature, options);
         return {made, made->function_.address(), !made->host_functions_.empty(), cells};

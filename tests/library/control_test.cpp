@@ -173,11 +173,12 @@ TEST(Control, RandomProgramsAgreeWithCppAsKernelsAndAsCoroutines) {
                               .target = seed % 5 == 0 ? std::optional(TargetKind::interpreter) : std::nullopt};
         const auto coroutine = compile_coroutine<uint32_t>(options, [&](U32 x) { build(x, Yield<U32>); });
         std::vector<uint32_t> hashes(11);
-        compile(options, [&](Buffer<uint32_t> out) {
-            U32 hash;
-            build(U32(index()), [&](U32 value) { hash = (hash * 31) + value; });
-            out[index()] = hash;
-        })(hashes.size(), hashes);
+        compile(test_device() ? Options{.level = options.level, .device = test_device()} : options,
+                [&](Buffer<uint32_t> out) {
+                    U32 hash;
+                    build(U32(index()), [&](U32 value) { hash = (hash * 31) + value; });
+                    out[index()] = hash;
+                })(hashes.size(), hashes);
         for (uint32_t i = 0; i < hashes.size(); ++i) {
             uint32_t x = i, y = i * 7, z = 1;
             std::vector<uint32_t> wanted, yielded;

@@ -1,8 +1,18 @@
 #include "library/harness.h"
 
+#include <cstdlib>
 #include <random>
 
+std::optional<size_t> test_device() {
+    const char* number = std::getenv("HEDDLE_TEST_DEVICE");
+    return number != nullptr ? std::optional(std::stoul(number)) : std::nullopt;
+}
+
 void everywhere(const std::function<void(Options)>& test) {
+    if (test_device()) {
+        for (const Level level : {Level::none, Level::default_}) test({.level = level, .device = test_device()});
+        return;
+    }
     for (const TargetKind target : {TargetKind::interpreter, TargetKind::avx2, TargetKind::avx512, TargetKind::neon}) {
         for (const Level level : {Level::none, Level::less, Level::default_, Level::aggressive}) {
             if (!can_run(target) || testing::Test::HasFailure()) continue;

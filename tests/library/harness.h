@@ -10,7 +10,10 @@
 
 using namespace heddle;
 
-// Runs `test` for each target that this CPU can run, at each level.
+// From HEDDLE_TEST_DEVICE: a place in devices().
+std::optional<size_t> test_device();
+
+// Runs `test` on that device or, if there is none, for each target that this CPU can run, at each level.
 void everywhere(const std::function<void(Options)>& test);
 
 // Expects an Error whose message has `words` in it.

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <spirv-tools/optimizer.hpp>
 
+#include "compiler/gpu/optimise_spirv.h"
 #include "frontend/glsl/compile.h"
+#include "inspect/validate_spirv.h"
 #include "ir/error.h"
 #include "ir/validate.h"
 #include "support/configurations.h"
@@ -20,22 +22,36 @@ void report(spv_message_level_t level, const char* /*source*/, const spv_positio
 }
 
 template <class T, class Agree>
+void expect_on(std::span<const CompileOptions> chosen, const Spirv& words, const std::vector<T>& expected,
+               const Given& given, const Agree& agree) {
+    const Module module = spirv::read(words, given.options);
+    validate(module.program);
+    for (const CompileOptions& options : chosen) {
+        std::vector<T> actual(expected.size());
+        std::vector<Data> inputs = given.inputs;
+        std::vector<Bytes> buffers{actual};
+        for (Data& input : inputs) buffers.emplace_back(input.bytes);
+        run(module, options, given.groups, buffers, given.constants.bytes);
+        for (size_t i = 0; i < expected.size(); ++i) {
+            ASSERT_TRUE(agree(actual[i], expected[i]))
+                << "o[" << i << "] is " << actual[i] << ", not " << expected[i] << ", on " << describe(options);
+        }
+    }
+}
+
+template <class T, class Agree>
 void expect(const Spirv& words, const std::vector<T>& expected, const Given& given, const Agree& agree) {
     for (const bool optimised : {false, true}) {
         if (optimised && !given.optimise_too) continue;
-        const Module module = spirv::read(optimised ? optimise(words) : words, given.options);
-        validate(module.program);
-        for (const CompileOptions& options : configurations()) {
-            std::vector<T> actual(expected.size());
-            std::vector<Data> inputs = given.inputs;
-            std::vector<Bytes> buffers{actual};
-            for (Data& input : inputs) buffers.emplace_back(input.bytes);
-            run(module, options, given.groups, buffers, given.constants.bytes);
-            for (size_t i = 0; i < expected.size(); ++i) {
-                ASSERT_TRUE(agree(actual[i], expected[i]))
-                    << "o[" << i << "] is " << actual[i] << ", not " << expected[i] << ", on " << describe(options)
-                    << (optimised ? " after spirv-opt" : "");
-            }
+        SCOPED_TRACE(optimised ? "after spirv-opt" : "as it is");
+        const Spirv module = optimised ? optimise(words) : words;
+        expect_on(configurations(), module, expected, given, agree);
+        const bool is_valid = refusal([&] { validate_spirv(module); }) == "(accepted)";
+        for (const Level level : {Level::none, Level::default_, Level::aggressive}) {
+            SCOPED_TRACE(testing::Message() << "after heddle opt -O" << static_cast<int>(level));
+            const Spirv rewritten = rewrite_spirv(module, {.level = level, .validate = true});
+            if (is_valid) validate_spirv(rewritten);
+            expect_on(std::span(configurations()).first(1), rewritten, expected, given, agree);
         }
     }
 }

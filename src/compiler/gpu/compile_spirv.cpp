@@ -32,20 +32,20 @@ private:
 
 bool has_type(const Program& p, Type type) { return std::ranges::count(p.insts, type, &Inst::type) != 0; }
 
-void ask_for_strict_floats(spirv::Output& out, spirv::Id function, FloatControls controls, bool has_doubles) {
+void ask_for_strict_floats(spirv::Output& out, spirv::Id function, spirv::FloatTraits floats, bool has_doubles) {
     const auto ask = [&](Capability capability, spv::ExecutionMode mode) {
         out.require(capability, "SPV_KHR_float_controls");
         out.add(spv::Op::OpExecutionMode, {function, word(mode), 32});
         if (has_doubles) out.add(spv::Op::OpExecutionMode, {function, word(mode), 64});
     };
-    if (controls.keeps_specials)
-        ask(Capability::SignedZeroInfNanPreserve, spv::ExecutionMode::SignedZeroInfNanPreserve);
-    if (controls.keeps_denormals) ask(Capability::DenormPreserve, spv::ExecutionMode::DenormPreserve);
+    if (floats.keeps_specials) ask(Capability::SignedZeroInfNanPreserve, spv::ExecutionMode::SignedZeroInfNanPreserve);
+    if (floats.rounds_to_even) ask(Capability::RoundingModeRTE, spv::ExecutionMode::RoundingModeRTE);
+    if (floats.keeps_denormals) ask(Capability::DenormPreserve, spv::ExecutionMode::DenormPreserve);
 }
 
 }  // namespace
 
-DeviceCode compile_spirv(Program p, const CompileOptions& options, FloatControls controls) {
+DeviceCode compile_spirv(Program p, const CompileOptions& options, spirv::FloatTraits floats) {
     const DefaultFloatingPoint scope;
     const Phases phases(options);
     const bool optimises = options.level != Level::none;
@@ -70,11 +70,11 @@ DeviceCode compile_spirv(Program p, const CompileOptions& options, FloatControls
     spirv::Output out(version);
     spirv::Forms forms(out);
     DeviceCode code;
-    code.layout = bind_interface(p, forms);
+    code.layout = bind_interface(p, forms, floats.fuses);
     simplify(p);
     if (has_type(p, Type::i64)) out.require(Capability::Int64);
     if (has_type(p, Type::f64)) out.require(Capability::Float64);
-    if (is_strict) ask_for_strict_floats(out, code.layout.function, controls, has_type(p, Type::f64));
+    if (is_strict) ask_for_strict_floats(out, code.layout.function, floats, has_type(p, Type::f64));
     write_function(p, forms, code.layout.function);
     code.capabilities = out.capabilities();
     code.words = out.finish();

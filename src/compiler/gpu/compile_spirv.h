@@ -5,12 +5,6 @@
 
 namespace heddle {
 
-// The execution modes that a device offers for both f32 and f64.
-struct FloatControls {
-    bool keeps_specials = false;  // infinities, NaNs and signed zeros
-    bool keeps_denormals = false;
-};
-
 struct DeviceCode {
     std::vector<uint32_t> words;
     spirv::DeviceLayout layout;
@@ -18,6 +12,6 @@ struct DeviceCode {
 };
 
 // Throws an Error that names anything in the program that no device can do.
-DeviceCode compile_spirv(Program p, const CompileOptions& options, FloatControls controls);
+DeviceCode compile_spirv(Program p, const CompileOptions& options, spirv::FloatTraits floats);
 
 }  // namespace heddle

@@ -16,12 +16,13 @@ constexpr unsigned deepest_unrolled_nest = 6;
 
 // No pass here changes the value of a float, or moves work out of a branch that guards it. Code motion, fusing and
 // most unrolling are left to the GPU's own compiler, which knows its registers.
-void run_passes(Program& p, spirv::Forms& forms, const CompileOptions& options) {
+void run_passes(spirv::Lifted& function, spirv::Forms& forms, const CompileOptions& options) {
+    Program& p = function.program;
     const Phases phases(options);
     phases.run("build_ssa", p, [&] { build_ssa(p); });
     if (options.level == Level::none) return;
     phases.run("fold_foreign", p, [&] { fold_foreign(p, forms); });
-    bool unrolled = options.level == Level::aggressive;
+    bool unrolled = options.level == Level::aggressive && function.may_unroll;
     for (unsigned round = 0; unrolled && round < deepest_unrolled_nest; ++round) {
         unrolled = false;
         phases.run("unroll_loops", p, [&] { unrolled = unroll_loops(p, unroll_budget); });
@@ -35,9 +36,12 @@ void run_passes(Program& p, spirv::Forms& forms, const CompileOptions& options) 
 
 SpirvStats count_spirv(std::span<const uint32_t> words) {
     SpirvStats stats{.bytes = words.size_bytes()};
+    const auto read = [&](size_t at) {
+        return words[0] == spv::MagicNumber ? words[at] : __builtin_bswap32(words[at]);
+    };
     bool in_code = false;
-    for (size_t at = spirv::Binary::first; at < words.size(); at += std::max(words[at] >> spv::WordCountShift, 1U)) {
-        in_code |= (words[at] & spv::OpCodeMask) == spirv::word(spv::Op::OpFunction);
+    for (size_t at = spirv::Binary::first; at < words.size(); at += std::max(read(at) >> spv::WordCountShift, 1U)) {
+        in_code |= (read(at) & spv::OpCodeMask) == spirv::word(spv::Op::OpFunction);
         ++stats.instructions;
         stats.code_instructions += in_code ? 1 : 0;
     }
@@ -45,21 +49,20 @@ SpirvStats count_spirv(std::span<const uint32_t> words) {
 }
 
 std::string check_spirv(std::span<const uint32_t> words) {
+    std::optional<spirv::Obstacle> obstacle;
     try {
+        spirv::Binary binary(words);
+        binary.index();
+        obstacle = find_obstacle(binary);
+    } catch (const Error& unreadable) {
+        obstacle = {unreadable.what()};
+    }
+    if (!obstacle) {
         validate_spirv(words);
         return {};
-    } catch (const Error& invalid) {
-        if (!spirv::follows_grammar(words)) {
-            try {
-                spirv::Binary binary(words);
-                binary.index();
-                if (std::string name = spirv::unknown_extension(binary); !name.empty()) return name;
-            } catch (const Error&) {
-                throw invalid;
-            }
-        }
-        throw;
     }
+    if (!obstacle->is_extension || spirv::follows_grammar(words)) validate_spirv(words, SpirvRules::universal);
+    return obstacle->reason;
 }
 
 std::vector<uint32_t> rewrite_spirv(std::span<const uint32_t> words, const CompileOptions& options) {
@@ -70,7 +73,7 @@ std::vector<uint32_t> rewrite_spirv(std::span<const uint32_t> words, const Compi
         spirv::Output output(binary, words);
         spirv::Forms forms(output);
         for (spirv::Lifted& entry_point : lift(binary, words, forms)) {
-            run_passes(entry_point.program, forms, options);
+            run_passes(entry_point, forms, options);
             write_function(entry_point.program, forms, entry_point.function, entry_point.file);
         }
         return output.finish();

@@ -1,4 +1,4 @@
-// SPIR-V in, SPIR-V out. docs/spirv-optimiser.md describes it.
+// SPIR-V in, SPIR-V out. docs/optimiser.md describes it.
 #pragma once
 #include <span>
 
@@ -12,8 +12,8 @@ struct SpirvStats {
 
 SpirvStats count_spirv(std::span<const uint32_t> words);  // of a valid module
 
-// Throws an Error if the module is invalid. If it uses an extension that the validator cannot parse, and so may be
-// valid, gives that extension's name.
+// Throws an Error if the module is invalid. Says why if it is plainly beyond Heddle; it is then not held to Vulkan's
+// rules, nor to any if it has an extension that the validator cannot parse.
 std::string check_spirv(std::span<const uint32_t> words);
 
 // Takes a valid module, and does not validate its result. Throws an Error if the module is beyond Heddle.

@@ -133,13 +133,14 @@ void Device::require_support(const DeviceCode& code) const {
     within(layout.subgroup_size, properties11_.subgroupSize, "lanes in a subgroup");
 }
 
-FloatControls Device::float_controls() const {
+spirv::FloatTraits Device::float_traits() const {
     const VkPhysicalDeviceVulkan12Properties& p = properties12_;
     const auto both = [&](VkBool32 single, VkBool32 twice) {
         return single != 0 && (twice != 0 || features_.shaderFloat64 == 0);
     };
     return {both(p.shaderSignedZeroInfNanPreserveFloat32, p.shaderSignedZeroInfNanPreserveFloat64),
-            both(p.shaderDenormPreserveFloat32, p.shaderDenormPreserveFloat64)};
+            both(p.shaderDenormPreserveFloat32, p.shaderDenormPreserveFloat64),
+            both(p.shaderRoundingModeRTEFloat32, p.shaderRoundingModeRTEFloat64)};
 }
 
 const Memory* Device::find(const BufferRange& range) {

@@ -28,7 +28,8 @@ public:
 
     // Throws an Error that names what the code needs and the device lacks.
     void require_support(const DeviceCode& code) const;
-    FloatControls float_controls() const;
+    spirv::FloatTraits float_traits() const;  // as far as Vulkan tells them
+    bool has_doubles() const { return features_.shaderFloat64 != 0; }
 
     // The allocation that holds all of the range, or null.
     const Memory* find(const BufferRange& range);

@@ -9,7 +9,9 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include "heddle/error.h"
+#include "lang/value.h"
 #include "runtime/gpu/device.h"
+#include "runtime/print_buffer.h"
 
 namespace heddle::gpu {
 namespace {
@@ -17,8 +19,8 @@ namespace {
 // Where the buffers of one launch are on the device.
 class Placement {
 public:
-    Placement(Device& device, std::span<const BufferRange> buffers, const Interface& interface)
-        : places(buffers.size()), device_(device), buffers_(buffers), interface_(interface) {
+    Placement(Device& device, std::span<const BufferRange> buffers, const std::vector<bool>& is_written)
+        : places(buffers.size()), device_(device), buffers_(buffers), is_written_(is_written) {
         std::vector<size_t> order(buffers.size());
         std::iota(order.begin(), order.end(), 0);
         std::ranges::sort(order, {}, [&](size_t slot) { return start(slot); });
@@ -39,9 +41,6 @@ public:
 
 private:
     uintptr_t start(size_t slot) const { return reinterpret_cast<uintptr_t>(buffers_[slot].data); }
-    bool is_written(size_t slot) const {
-        return slot >= interface_.bindings.size() || interface_.bindings[slot].written;
-    }
 
     void place(std::span<const size_t> slots, uintptr_t end) {
         const BufferRange whole{buffers_[slots[0]].data, end - start(slots[0])};
@@ -60,14 +59,14 @@ private:
         for (const size_t slot : slots) {
             const size_t offset = start(slot) - reinterpret_cast<uintptr_t>(is_copy ? whole.data : memory->data());
             places[slot] = {memory->buffer(), offset, std::max(buffers_[slot].size, Memory::padding)};
-            if (is_copy && is_written(slot) && buffers_[slot].size != 0)
+            if (is_copy && is_written_[slot] && buffers_[slot].size != 0)
                 written_.emplace_back(slot, memory->data() + offset);
         }
     }
 
     void place_apart(std::span<const size_t> slots) {
         for (const size_t& slot : slots) {
-            if (is_written(slot)) {
+            if (is_written_[slot]) {
                 throw Error(fmt::format("on {}, a written buffer may overlap another only at a multiple of {} bytes",
                                         device_.name, device_.limits.minStorageBufferOffsetAlignment));
             }
@@ -77,7 +76,7 @@ private:
 
     Device& device_;
     std::span<const BufferRange> buffers_;
-    const Interface& interface_;
+    const std::vector<bool>& is_written_;
     std::deque<Memory> copies_;
     std::vector<std::pair<size_t, const std::byte*>> written_;
 };
@@ -85,11 +84,12 @@ private:
 }  // namespace
 
 struct DeviceKernel::State {
-    State(const Module& module, const CompileOptions& options, size_t number)
-        : interface(module.interface),
+    State(Module module, const CompileOptions& options, Device& on, spirv::FloatTraits floats)
+        : interface(std::move(module.interface)),
           group_size(module.program.group_size),
-          device(Device::open(number)),
-          code(compile_spirv(module.program, options, device.float_controls())),
+          prints(lower_print(module.program)),
+          device(on),
+          code(compile_spirv(std::move(module.program), options, floats)),
           block(device, code.layout.block.size() * sizeof(uint32_t)) {
         device.require_support(code);
         std::memcpy(block.data(), code.layout.block.data(), block.size());
@@ -147,9 +147,9 @@ struct DeviceKernel::State {
     }
 
     void check(const Launch& launch) const {
-        if (launch.buffers.size() < code.layout.slots)
-            throw Error(fmt::format("the kernel needs {} buffers, and the launch has {}", code.layout.slots,
-                                    launch.buffers.size()));
+        if (launch.buffers.size() < prints.slot)
+            throw Error(
+                fmt::format("the kernel needs {} buffers, and the launch has {}", prints.slot, launch.buffers.size()));
         if (launch.first_group != Extent{}) throw Error("a launch on a device starts at group 0");
         const size_t most = std::min(device.limits.maxStorageBufferRange, limits::buffer_bytes);
         for (const BufferRange& buffer : launch.buffers) {
@@ -162,12 +162,12 @@ struct DeviceKernel::State {
         }
     }
 
-    void bind(const Launch& launch, std::vector<VkDescriptorBufferInfo> places) const {
+    void bind(const Launch& launch, std::span<const BufferRange> buffers,
+              std::vector<VkDescriptorBufferInfo> places) const {
         const spirv::DeviceLayout& layout = code.layout;
         auto* const words = reinterpret_cast<uint32_t*>(block.data());
         std::ranges::copy(launch.groups, words);
-        for (uint32_t slot = 0; slot < layout.slots; ++slot)
-            words[spirv::sizes_word + slot] = launch.buffers[slot].size;
+        for (uint32_t slot = 0; slot < layout.slots; ++slot) words[spirv::sizes_word + slot] = buffers[slot].size;
         std::byte* const constants = block.data() + (sizeof(uint32_t) * layout.constants_word);
         std::fill_n(constants, layout.constant_bytes, std::byte{});
         std::copy_n(launch.constants.begin(), std::min<size_t>(launch.constants.size(), layout.constant_bytes),
@@ -206,6 +206,7 @@ struct DeviceKernel::State {
 
     const Interface interface;
     const Extent group_size;
+    const PrintTable prints;
     Device& device;
     const DeviceCode code;
     const Memory block;
@@ -219,7 +220,34 @@ struct DeviceKernel::State {
 };
 
 DeviceKernel::DeviceKernel(const Module& module, const CompileOptions& options, size_t device)
-    : state_(std::make_unique<State>(module, options, device)) {
+    : DeviceKernel(module, options, Device::open(device), measure_floats(Device::open(device))) {}
+
+// Only a launch can tell whether a device fuses: (1 + e) * (1 - e) - 1 is -e * e if it does, and 0 if not.
+spirv::FloatTraits DeviceKernel::measure_floats(Device& device) {
+    static std::mutex measuring;
+    static auto& known = *new std::map<const Device*, spirv::FloatTraits>;
+    const std::scoped_lock lock(measuring);
+    if (const auto found = known.find(&device); found != known.end()) return found->second;
+    Builder b;
+    const MemoryId memory = b.add_memory({});
+    const auto fuses = [&](Type type) {
+        const lang::Float e = lang::Float(b, b.load(Type::f32, {memory})).resize(bit_width(type));
+        const lang::Float small = type == Type::f64 ? e * e : e;
+        return fma(1 + small, 1 - small, -1) < 0;
+    };
+    const lang::Bool all = device.has_doubles() ? fuses(Type::f32) & fuses(Type::f64) : fuses(Type::f32);
+    b.store({memory}, b.select(all.value, b.floating(Type::f32, 1), b.floating(Type::f32, 0)));
+    float cell = 0x1p-15F;
+    const BufferRange range{&cell, sizeof cell};
+    spirv::FloatTraits floats = device.float_traits();
+    DeviceKernel({{}, b.finish()}, {}, device, floats).launch({.buffers = {&range, 1}});
+    floats.fuses = cell != 0;
+    return known[&device] = floats;
+}
+
+DeviceKernel::DeviceKernel(const Module& module, const CompileOptions& options, Device& device,
+                           spirv::FloatTraits floats)
+    : state_(std::make_unique<State>(module, options, device, floats)) {
     state_->create_set();
     state_->create_pipeline();
 }
@@ -239,11 +267,15 @@ void DeviceKernel::launch(const Launch& launch) const {
     State& state = *state_;
     state.check(launch);
     if (std::ranges::find(launch.groups, 0U) != launch.groups.end()) return;
-    const Placement placement(state.device, launch.buffers.first(state.code.layout.slots), state.interface);
+    std::vector<BufferRange> buffers(launch.buffers.begin(), launch.buffers.begin() + state.prints.slot);
+    std::optional<PrintBuffer> printed;
+    if (state.code.layout.slots > buffers.size()) buffers.push_back(printed.emplace(launch.print_bytes).range());
+    const Placement placement(state.device, buffers, state.code.layout.is_written);
     const std::scoped_lock lock(state.launching);
-    state.bind(launch, placement.places);
+    state.bind(launch, buffers, placement.places);
     state.device.run([&](VkCommandBuffer commands) { state.dispatch(commands, launch.groups); });
     placement.copy_back();
+    if (printed) printed->flush(state.prints, launch.printed);
 }
 
 }  // namespace heddle::gpu

@@ -5,7 +5,13 @@
 #include "compiler/options.h"
 #include "ir/launch.h"
 
+namespace heddle::spirv {
+struct FloatTraits;
+}
+
 namespace heddle::gpu {
+
+class Device;
 
 class DeviceKernel {
 public:
@@ -23,6 +29,10 @@ public:
 
 private:
     struct State;
+
+    DeviceKernel(const Module& module, const CompileOptions& options, Device& device, spirv::FloatTraits floats);
+    static spirv::FloatTraits measure_floats(Device& device);
+
     std::unique_ptr<State> state_;
 };
 

@@ -14,11 +14,11 @@ Optimised optimise_or_keep(std::span<const uint32_t> words, std::string_view nam
     const Phases checks_the_options(options);
     const Ticket ticket(words, options);
     ticket.log(name);
-    const std::string unparsed = check_spirv(words);
+    const std::string obstacle = check_spirv(words);
     Optimised result{{words.begin(), words.end()}};
     if (!ticket.is_chosen()) return result;
     try {
-        if (!unparsed.empty()) throw Error("the extension " + unparsed + " is not supported");
+        if (!obstacle.empty()) throw Error(obstacle);
         const auto start = std::chrono::steady_clock::now();
         std::vector<uint32_t> rewritten = rewrite_spirv(words, options);
         result.milliseconds =
@@ -29,7 +29,7 @@ Optimised optimise_or_keep(std::span<const uint32_t> words, std::string_view nam
             throw Error(std::string("the optimised module would be ") + error.what());
         }
         result.words = std::move(rewritten);
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
         if (!may_fall_back || !settings().fallback) throw;
         result.fallback = error.what();
     }

@@ -20,8 +20,8 @@ bool crosses_lanes(const Inst& inst) { return is_subgroup_operation(inst.op) || 
 
 class Binder final : public Rewriter {
 public:
-    Binder(const Program& source, Forms& forms, DeviceLayout& layout)
-        : Rewriter(source), s(b, forms), layout_(layout), memories_(source, s, layout) {}
+    Binder(const Program& source, Forms& forms, DeviceLayout& layout, bool device_fuses)
+        : Rewriter(source), s(b, forms), layout_(layout), memories_(source, s, layout), device_fuses_(device_fuses) {}
 
     Program bind() {
         map_constants();
@@ -86,6 +86,16 @@ private:
         }
     }
 
+    // lavapipe folds x * 0, x / 0 and x + 0 whatever the decorations say, so it must not see the zero.
+    Value lower_strict(Inst inst) {
+        for (Value& operand : inst.args) {
+            if (!b.program().is_constant(operand, 0)) continue;
+            operand =
+                b.convert(Op::bitcast, inst.type, memories_.block_word(zero_word).resize(bit_width(inst.type)).value);
+        }
+        return inst.op == Op::fma && !device_fuses_ ? emulate_fma(b, inst) : b.append(inst);
+    }
+
     Value lower(const Inst& inst) {
         switch (inst.op) {
         case Op::local_index: return index_;
@@ -95,10 +105,10 @@ private:
             return ((s.uint(group_[inst.low()]) * in.group_size[inst.low()]) + local_id(inst.low())).value;
         case Op::group_count: return memories_.block_word(inst.low()).value;
         case Op::buffer_size: return memories_.size(inst.low()).value;
-        case Op::print: throw Error("a kernel on a device cannot print");
         case Op::clock: throw Error("a kernel on a device cannot read the clock");
         default: break;
         }
+        if (inst.op >= Op::fadd && inst.op <= Op::fma && (inst.flags & flag::relaxed) == 0) return lower_strict(inst);
         if (is_image_operation(inst.op)) throw Error("a kernel that Heddle launches on a device cannot use images");
         if (!crosses_lanes(inst)) return lower_arithmetic(s, inst);
         if (layout_.subgroup_size > 1) return lower_subgroup_operation(s, inst, s.uint(lane_));
@@ -119,6 +129,7 @@ private:
     Instructions s;
     DeviceLayout& layout_;
     Memories memories_;
+    const bool device_fuses_;
     Spirv inputs_;
     std::array<Value, 3> group_{};
     Value index_ = 0, lane_ = 0;
@@ -126,7 +137,7 @@ private:
 
 }  // namespace
 
-DeviceLayout bind_interface(Program& p, Forms& forms) {
+DeviceLayout bind_interface(Program& p, Forms& forms, bool device_fuses) {
     DeviceLayout layout;
     layout.group_items = p.group_items();
     if (layout.group_items == 1) {
@@ -135,9 +146,10 @@ DeviceLayout bind_interface(Program& p, Forms& forms) {
         };
         if (std::ranges::none_of(p.insts, shares)) layout.group_items = layout.groups_merged = merged_group_items;
     }
-    if (layout.groups_merged == 1) layout.subgroup_size = std::max(p.subgroup_size, p.uses(Op::quad_swap) ? 4U : 1U);
+    if (std::ranges::any_of(p.insts, crosses_lanes))
+        layout.subgroup_size = std::max(p.subgroup_size, p.uses(Op::quad_swap) ? 4U : 1U);
     forms.output.require(spv::Capability::Shader);
-    p = Binder(p, forms, layout).bind();
+    p = Binder(p, forms, layout, device_fuses).bind();
     return layout;
 }
 

@@ -9,7 +9,7 @@ namespace {
 using enum spv::Op;
 
 constexpr uint32_t undefined_component = 0xffffffff;
-constexpr unsigned longest_search = 64;  // through inserts
+constexpr unsigned longest_search = 64;  // through earlier instructions
 
 }  // namespace
 
@@ -22,69 +22,73 @@ const Form* Forms::form_of(const Builder& b, Value v, spv::Op op) const {
     return form.op == op && is_plain ? &form : nullptr;
 }
 
+// Gives 0 unless the whole is a constant or an undef.
+Value Forms::constant_part(Builder& b, const Part& part) {
+    if (b[part.whole].op == Op::undef) return b.undef(output.value_type(output.part_type(part.type, part.index)));
+    const Form* leaf = form_of(b, part.whole, OpNop);
+    if (leaf == nullptr) return 0;
+    const Instruction constant = output.definition(leaf->slots[0].word);
+    if (constant.op == OpConstantNull && output.definition(part.type).op == OpTypeVector)
+        return global(b, output.constant(output.part_type(part.type, 0), 0));
+    return constant.op == OpConstantComposite ? global(b, constant[part.index]) : 0;
+}
+
 // All the parts, if it takes no instruction to get them.
 std::vector<Value> Forms::known_parts(Builder& b, Value whole, Id type) {
     const uint32_t count = output.part_count(type);
     if (const Form* made = form_of(b, whole, OpCompositeConstruct))
         return made->slots.size() == count ? b.program().chain(whole) : std::vector<Value>();
     std::vector<Value> parts;
-    if (count > 4 || (b[whole].op != Op::undef && form_of(b, whole, OpNop) == nullptr)) return parts;
-    for (uint32_t i = 0; i < count; ++i) parts.push_back(find_part(b, whole, type, i));
+    for (uint32_t i = 0; i < count && count <= 4; ++i) parts.push_back(constant_part(b, {whole, type, i}));
     if (std::ranges::count(parts, 0) != 0) parts.clear();
     return parts;
 }
 
-Value Forms::find_part(Builder& b, Value whole, Id type, uint32_t index) {
-    if (b[whole].op == Op::undef) return b.undef(output.value_type(output.part_type(type, index)));
-    if (const Form* leaf = form_of(b, whole, OpNop)) {
-        const Instruction constant = output.definition(leaf->slots[0].word);
-        return constant.op == OpConstantComposite ? global(b, constant[index]) : 0;
-    }
-    if (const Form* made = form_of(b, whole, OpCompositeConstruct)) {
-        const std::vector<Value> parts = b.program().chain(whole);
-        if (parts.size() == output.part_count(type)) return parts[index];
-        if (output.definition(type).op != OpTypeVector) return 0;
-        for (size_t i = 0;; ++i) {
+// Where the instruction that made the whole took the part from.
+std::optional<Forms::Part> Forms::source_of(const Builder& b, const Part& part) const {
+    if (const Form* insert = form_of(b, part.whole, OpCompositeInsert); insert != nullptr && insert->slots.size() > 2) {
+        const std::vector<Value> operands = b.program().chain(part.whole);
+        if (insert->slots[2].word != part.index) return Part{operands[1], part.type, part.index};
+        if (insert->slots.size() == 3) return Part{operands[0]};
+    } else if (const Form* made = form_of(b, part.whole, OpCompositeConstruct)) {
+        const std::vector<Value> pieces = b.program().chain(part.whole);
+        if (pieces.size() == output.part_count(part.type)) return Part{pieces[part.index]};
+        if (output.definition(part.type).op != OpTypeVector) return std::nullopt;
+        for (uint32_t i = 0, index = part.index; i < pieces.size(); ++i) {
             const uint32_t count = output.part_count(made->slots[i].word);
-            if (count == 0 && index == 0) return parts[i];
-            if (index < count) return extract(b, made->slots[i].word, parts[i], index);
+            if (count == 0 && index == 0) return Part{pieces[i]};
+            if (index < count) return Part{pieces[i], made->slots[i].word, index};
             index -= std::max(count, 1U);
         }
-    }
-    if (const Form* shuffle = form_of(b, whole, OpVectorShuffle)) {
-        const uint32_t picked = shuffle->slots[2 + index].word, first = output.part_count(shuffle->slots[0].word);
-        if (picked == undefined_component) return 0;
+    } else if (const Form* shuffle = form_of(b, part.whole, OpVectorShuffle)) {
+        const uint32_t picked = shuffle->slots[2 + part.index].word, first = output.part_count(shuffle->slots[0].word);
         const size_t side = picked < first ? 0 : 1;
-        return extract(b, shuffle->slots[side].word, b.program().chain(whole)[side], picked - (side == 0 ? 0 : first));
+        if (picked != undefined_component)
+            return Part{b.program().chain(part.whole)[side], shuffle->slots[side].word,
+                        picked - (side == 0 ? 0 : first)};
     }
-    return 0;
+    return std::nullopt;
 }
 
 Value Forms::fold_extract(Builder& b, const Form& form, Value whole) {
     if (form.slots.size() < 2) return whole;
-    const Value given = whole;
-    const Id type = form.slots[0].word;
-    const uint32_t index = form.slots[1].word;
-    Value part = 0;
-    for (unsigned step = 0; step < longest_search && part == 0; ++step) {
-        const Form* insert = form_of(b, whole, OpCompositeInsert);
-        if (insert == nullptr || insert->slots.size() < 3) break;
-        const std::vector<Value> operands = b.program().chain(whole);
-        if (insert->slots[2].word != index) {
-            whole = operands[1];
-        } else if (insert->slots.size() == 3) {
-            part = operands[0];
-        } else {
-            break;
-        }
+    Part part{whole, form.slots[0].word, form.slots[1].word};
+    for (unsigned step = 0; step < longest_search && part.type != 0; ++step) {
+        const std::optional<Part> source = source_of(b, part);
+        if (!source) break;
+        part = *source;
     }
-    if (part == 0) part = find_part(b, whole, type, index);
-    if (part == 0) return whole != given ? append_unchanged(b, form, {&whole, 1}) : 0;
-    if (form.slots.size() == 2) return part;
+    const Value found = part.type == 0 ? part.whole : constant_part(b, part);
+    if (found != 0 && form.slots.size() == 2) return found;
     Form rest = form;
+    if (found == 0) {
+        rest.slots[0].word = part.type;
+        rest.slots[1].word = part.index;
+        return append_unchanged(b, rest, {&part.whole, 1});
+    }
     rest.slots.erase(rest.slots.begin());
-    rest.slots[0] = {Slot::value, output.part_type(type, index)};
-    return append(b, rest, {&part, 1});
+    rest.slots[0] = {Slot::value, output.part_type(form.slots[0].word, form.slots[1].word)};
+    return append(b, rest, {&found, 1});
 }
 
 // A vector whose components have all been replaced no longer needs its old value.

@@ -1,6 +1,8 @@
 // SPIR-V's own instructions inside the IR. What a GPU must get as it was written (vectors, pointers, images, scopes,
 // precision) travels through the passes as a foreign operation, whose form says how to write it.
 #pragma once
+#include <optional>
+
 #include "ir/builder.h"
 #include "targets/spirv/output.h"
 
@@ -51,12 +53,20 @@ public:
     Output& output;
 
 private:
+    // A part of a composite of this type or, if the type is 0, the value itself.
+    struct Part {
+        Value whole = 0;
+        Id type = 0;
+        uint32_t index = 0;
+    };
+
     Value translate(Builder& b, const Form& form, Values operands);
 
     // fold_composites.cpp
     const Form* form_of(const Builder& b, Value v, spv::Op op) const;
     std::vector<Value> known_parts(Builder& b, Value whole, Id type);
-    Value find_part(Builder& b, Value whole, Id type, uint32_t index);
+    Value constant_part(Builder& b, const Part& part);
+    std::optional<Part> source_of(const Builder& b, const Part& part) const;
     Value fold_extract(Builder& b, const Form& form, Value whole);
     Value fold_insert(Builder& b, const Form& form, Values operands);
     Value fold_construct(Builder& b, const Form& form, Values parts);

@@ -59,6 +59,9 @@ public:
 // Needs lower_types first.
 Value lower_arithmetic(Instructions& s, const Inst& inst);
 
+// A fused multiply-add from operations that each round. It is exact unless a step underflows or overflows.
+Value emulate_fma(Builder& b, const Inst& inst);
+
 // `lane` is the work-item's place in the device's own subgroup, which holds a whole number of the program's.
 Value lower_subgroup_operation(Instructions& s, const Inst& inst, lang::UInt lane);
 

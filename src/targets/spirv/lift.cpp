@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/spirv/translator.h"
+#include "heddle/error.h"
 
 namespace heddle::spirv {
 namespace {
@@ -43,12 +44,14 @@ constexpr std::string_view known_extensions[] = {
 };
 
 constexpr uint32_t most_cells = 256;  // of a variable that becomes values
+constexpr uint32_t loop_hints = word(spv::LoopControlMask::Unroll) | word(spv::LoopControlMask::DontUnroll);
 
 // What is known of the whole module.
 struct Survey {
     std::vector<EntryPoint> entry_points;
     std::vector<bool> is_id;  // by word
     const uint32_t* words = nullptr;
+    uint32_t hints = 0;  // of all loops
     bool has_volatile = false;
     bool has_coherent = false;  // or a memory model in which any image read may say that it is
 };
@@ -78,13 +81,12 @@ std::vector<bool> find_ids(Words words) {
 Survey survey(Binary& binary, Words words) {
     Survey found{.entry_points = {}, .is_id = find_ids(words), .words = words.data()};
     check(!found.is_id.empty(), "an instruction does not follow the grammar");
-    for (uint32_t at = Binary::first; at < binary.first_function();) {
+    for (uint32_t at = Binary::first; at < words.size();) {
         const Instruction inst = binary.visit(at);
         at = inst.next;
-        if (inst.op == OpEntryPoint) {
-            binary.leave();
-            if (inst.as<spv::ExecutionModel>(0) != spv::ExecutionModel::GLCompute)
-                unsupported("the entry point '" + std::string(inst.text(2)) + "', which is not a compute shader,");
+        if (inst.op == OpLoopMerge) {
+            found.hints |= inst[2] & loop_hints;
+        } else if (inst.op == OpEntryPoint) {
             if (std::ranges::count(found.entry_points, inst[1], &EntryPoint::function) == 0)
                 found.entry_points.push_back({inst[1], inst.text(2)});
         } else if (inst.op == OpDecorate || inst.op == OpMemberDecorate) {
@@ -130,7 +132,8 @@ public:
             }
         }
         run_entry_point();
-        return {entry_point_.function, std::string(entry_point_.name), b.finish(), has_many_files_ ? 0 : file_};
+        return {entry_point_.function, std::string(entry_point_.name), b.finish(), has_many_files_ ? 0 : file_,
+                (survey_.hints & word(spv::LoopControlMask::DontUnroll)) == 0};
     }
 
 private:
@@ -155,8 +158,16 @@ private:
         return std::min(cells, most_cells + 1);
     }
 
+    // SPIR-V leaves this undefined, but a careless shader may have come to rely on a driver's zeros.
+    Value first_value(Id type) {
+        if (out_.definition(type).op == OpTypePointer) return b.undef(Type::foreign);
+        const Type scalar = out_.value_type(type);
+        return scalar != Type::foreign ? b.constant(scalar, 0)
+                                       : forms_.global(b, out_.declare(OpConstantNull, type, {}));
+    }
+
     void make_cells(Id type, Value*& next) {
-        if (is_cell(type)) *next++ = b.var(b.undef(out_.value_type(type)));
+        if (is_cell(type)) *next++ = b.var(first_value(type));
         for (uint32_t i = 0; !is_cell(type) && i < out_.part_count(type); ++i)
             make_cells(out_.part_type(type, i), next);
     }
@@ -353,8 +364,8 @@ private:
         case OpVariable: return declare_local(inst);
         case OpFunctionCall: unsupported("a call of a function without a body");
         case OpLoopMerge:
-            if (const uint32_t hint = inst[2] & word(spv::LoopControlMask::Unroll | spv::LoopControlMask::DontUnroll))
-                forms_.append(b, {OpLoopMerge, 0, {{Slot::literal, hint}}, Op::foreign_effect}, {});
+            if (survey_.hints != 0)
+                forms_.append(b, {OpLoopMerge, 0, {{Slot::literal, inst[2] & loop_hints}}, Op::foreign_effect}, {});
             return;
         default:
             if (!translate_promoted(inst) && !is_debug_information(inst)) pass_on(inst);
@@ -373,19 +384,23 @@ private:
 
 bool follows_grammar(Words words) { return !find_ids(words).empty(); }
 
-std::string unknown_extension(Binary& binary) {
-    std::string_view unknown;
-    for (uint32_t at = Binary::first; at < binary.first_function() && unknown.empty();) {
+std::optional<Obstacle> find_obstacle(Binary& binary) {
+    std::optional<Obstacle> found;
+    for (uint32_t at = Binary::first; at < binary.first_function() && !found;) {
         const Instruction inst = binary.visit(at);
         at = inst.next;
-        if (inst.op == OpExtension && std::ranges::count(known_extensions, inst.text(0)) == 0) unknown = inst.text(0);
+        if (inst.op == OpExtension && std::ranges::count(known_extensions, inst.text(0)) == 0) {
+            found = {"the extension " + std::string(inst.text(0)) + " is not supported", true};
+        } else if (inst.op == OpEntryPoint && inst.as<spv::ExecutionModel>(0) != spv::ExecutionModel::GLCompute) {
+            found = {"the entry point '" + std::string(inst.text(2)) + "' is not a Vulkan compute shader"};
+        }
     }
     binary.leave();
-    return std::string(unknown);
+    return found;
 }
 
 std::vector<Lifted> lift(Binary& binary, Words words, Forms& forms) {
-    if (const std::string name = unknown_extension(binary); !name.empty()) unsupported("the extension " + name);
+    if (const std::optional<Obstacle> obstacle = find_obstacle(binary)) throw Error(obstacle->reason);
     binary.leave_specialisation_open();
     const Survey found = survey(binary, words);
     const ReadOptions options;

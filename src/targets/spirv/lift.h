@@ -9,14 +9,19 @@ namespace heddle::spirv {
 
 bool follows_grammar(Words words);  // as far as SPIRV-Tools knows it
 
-// The first extension of the module that Heddle does not know to be harmless, or an empty string.
-std::string unknown_extension(Binary& binary);
+// Another kind of entry point, or an extension that Heddle does not know to be harmless.
+struct Obstacle {
+    std::string reason;
+    bool is_extension = false;
+};
+std::optional<Obstacle> find_obstacle(Binary& binary);
 
 struct Lifted {
     Id function = 0;
     std::string name;
     Program program;
     Id file = 0;  // the OpString that its lines are in, if they are all in one
+    bool may_unroll = true;
 };
 
 // One for each entry point of a valid module. Throws an Error if one of them is beyond Heddle.

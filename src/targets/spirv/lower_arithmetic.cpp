@@ -1,4 +1,6 @@
 // The operations that SPIR-V lacks, or leaves undefined for some operands.
+#include <cmath>
+
 #include "targets/spirv/instructions.h"
 #include "targets/spirv/operations.h"
 
@@ -88,7 +90,38 @@ UInt from_half(UInt x) {
     return ((x & 0x8000) << 16) | select(size < 0x400, small, large);
 }
 
+// A rounded result, and what the rounding lost.
+struct Exact {
+    Float high, low;
+};
+
+Exact exact_sum(Float x, Float y) {
+    const Float sum = x + y, from_y = sum - x;
+    return {sum, (x - (sum - from_y)) + (y - from_y)};
+}
+
+// Dekker's. Each factor is cut into halves whose products need no rounding.
+Exact exact_product(Float x, Float y) {
+    const auto halves = [](Float whole) {
+        const uint64_t unit = 1ULL << ((whole.fraction_bits() + 2) / 2);
+        const Float high = whole.with_bits((whole.bits() + (unit / 2)) & -unit);
+        return Exact{high, whole - high};
+    };
+    const Exact a = halves(x), c = halves(y);
+    const Float product = x * y;
+    return {product, ((a.high * c.high) - product + (a.high * c.low) + (a.low * c.high)) + (a.low * c.low)};
+}
+
 }  // namespace
+
+// Boldo and Melquiond, "Emulation of FMA and correctly rounded sums" (2008): the small terms are rounded to odd.
+Value emulate_fma(Builder& b, const Inst& inst) {
+    const Exact product = exact_product(Float(b, inst.args[0]), Float(b, inst.args[1]));
+    const Exact sum = exact_sum(Float(b, inst.args[2]), product.high), rest = exact_sum(sum.low, product.low);
+    const UInt bits = rest.high.bits(), truncated = select(Int(bits ^ rest.low.bits()) < 0, bits - 1, bits);
+    const Float odd = select(rest.low == 0, rest.high, rest.high.with_bits(truncated | 1));
+    return select((abs(odd) > 0) & (abs(odd) < INFINITY), sum.high + odd, sum.high).value;
+}
 
 Value lower_arithmetic(Instructions& s, const Inst& inst) {
     const UInt x = s.uint(inst.args[0]), y = s.uint(inst.args[1]);

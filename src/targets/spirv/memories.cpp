@@ -28,10 +28,13 @@ Memories::Memories(const Program& source, Instructions& instructions, DeviceLayo
       is_coherent_(source.uses(Op::barrier) || source.uses(Op::fence)),
       arrays_(source.memories.size()) {
     layout.slots = count_slots(source);
+    layout.is_written.resize(layout.slots);
     layout.constants_word = sizes_word + layout.slots;
     std::vector<uint8_t> narrowest(arrays_.size());
     for (const Inst& inst : source.insts) {
         if (!is_access(inst.op)) continue;
+        const Memory& memory = source.memories[inst.memory];
+        if (inst.op != Op::load && memory.space == Space::buffer) layout.is_written[memory.slot] = true;
         uint8_t& bytes = narrowest[inst.memory];
         bytes = std::min<uint8_t>(bytes != 0 ? bytes : 8, alignment(inst));
     }
@@ -64,6 +67,7 @@ Memories::Memories(const Program& source, Instructions& instructions, DeviceLayo
 Memories::Array Memories::declare(StorageClass storage, uint32_t bytes, uint32_t length) {
     if (bytes == 1) s.out.require(spv::Capability::StorageBuffer8BitAccess, "SPV_KHR_8bit_storage");
     if (bytes == 2) s.out.require(spv::Capability::StorageBuffer16BitAccess);
+    if (bytes == 8) s.out.require(spv::Capability::Int64);
     const Id element = s.type(int_type(8 * bytes));
     Id type = length == 0 ? s.out.declare_new(OpTypeRuntimeArray, 0, {element})
                           : s.out.declare_new(OpTypeArray, 0, {element, s.out.constant(s.type(Type::i32), length)});

@@ -42,7 +42,6 @@ inline constexpr Equivalent equivalents[] = {
     {Op::udiv, spv::Op::OpUDiv, Equivalent::by_constant},
     {Op::sdiv, spv::Op::OpSDiv, Equivalent::by_constant},
     {Op::urem, spv::Op::OpUMod, Equivalent::by_constant},
-    {Op::srem, spv::Op::OpSRem, Equivalent::by_constant},
     {Op::shl, spv::Op::OpShiftLeftLogical, Equivalent::by_constant},
     {Op::lshr, spv::Op::OpShiftRightLogical, Equivalent::by_constant},
     {Op::ashr, spv::Op::OpShiftRightArithmetic, Equivalent::by_constant},

@@ -126,7 +126,7 @@ Output::Output(Binary& input, Words header) : version_(header[1]), generator_(he
 
 void Output::adopt(const Instruction& inst, const Binary& input) {
     if (inst.op == OpLine || inst.op == OpNoLine || inst.op == OpExtInst) return;
-    if (inst.op == OpDecorationGroup) unsupported("a group of decorations");
+    if (inst.op == OpGroupDecorate || inst.op == OpGroupMemberDecorate) return adopt_group(inst, input);
     if (inst.op == OpCapability) capabilities_.push_back(inst.as<Capability>(0));
     if (inst.op == OpExecutionMode) {
         const auto mode = inst.as<spv::ExecutionMode>(1);
@@ -141,11 +141,26 @@ void Output::adopt(const Instruction& inst, const Binary& input) {
         list.insert(list.end(), inst.operands.begin() + 1, inst.operands.end());
     }
     if (is_local && inst.op == OpDecorateId) unsupported("OpDecorateId inside a function");
+    if (annotates && inst.op != OpDecorate && input.definition(inst[0]).op == OpDecorationGroup)
+        unsupported(name_of(inst.op) + " on a group");
     if (is_local) return;
     add_line(inst.op, inst.type, inst.result, {inst.operands.begin(), inst.operands.end()});
     // A scalar, vector or matrix type must not be declared twice, whatever its decorations.
     if (is_shareable(inst.op) && (inst.op <= OpTypeMatrix || !decorations_.contains(inst.result)))
         known_.emplace(key_of(inst.op, inst.type, inst.operands), inst.result);
+}
+
+// Each target gets its own copy of the group's decorations.
+void Output::adopt_group(const Instruction& inst, const Binary& input) {
+    const size_t width = inst.op == OpGroupDecorate ? 1 : 2;
+    const Spirv group = decorations_[inst[0]];
+    for (size_t i = 1; i < inst.size(); i += width) {
+        for (Words rest = group; !rest.empty(); rest = rest.subspan(1 + rest[0])) {
+            Spirv operands(&inst.operands[i], &inst.operands[i] + width);
+            operands.insert(operands.end(), rest.begin() + 1, rest.begin() + 1 + rest[0]);
+            adopt({.op = width == 1 ? OpDecorate : OpMemberDecorate, .operands = operands}, input);
+        }
+    }
 }
 
 void Output::add_line(spv::Op op, Id type, Id result, Spirv operands) {
@@ -286,7 +301,9 @@ Spirv Output::finish() {
         const Instruction inst = definition(unvisited_.back());
         unvisited_.pop_back();
         use(inst.type);
-        for (const Id id : id_operands(inst.op, inst.operands)) use(id);
+        for (const Id id : id_operands(inst.op, inst.operands)) {
+            if (definition(id).op != OpNop) use(id);
+        }
     }
     std::array<Spirv, word(Section::count)> sections;
     for (Line& line : lines_) {

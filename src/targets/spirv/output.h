@@ -67,6 +67,7 @@ private:
 
     void add_line(spv::Op op, Id type, Id result, Spirv operands);
     void adopt(const Instruction& inst, const Binary& input);
+    void adopt_group(const Instruction& inst, const Binary& input);
     void use_interface();
     bool is_used(Id id) const { return id < used_.size() && used_[id]; }
     bool is_kept(const Line& line) const;

@@ -115,10 +115,8 @@ ValueWriter::Condition ValueWriter::condition(Value if_) {
 // A local variable is declared at the top of the function that uses it.
 Id ValueWriter::declared(Id id) {
     const Instruction inst = out_.definition(id);
-    if (inst.op == OpVariable && inst[0] == word(spv::StorageClass::Function) && std::ranges::count(locals_, id) == 0) {
-        locals_.push_back(id);
+    if (inst.op == OpVariable && inst[0] == word(spv::StorageClass::Function) && locals_.insert(id).second)
         encode(variables, OpVariable, inst.type, id, inst.operands);
-    }
     return out_.use(id);
 }
 
@@ -219,7 +217,7 @@ Id ValueWriter::write_equivalent(Value v) {
     return result;
 }
 
-// The builder would fold any expansion of rotl, fmin or fmax straight back, so no pass can remove them.
+// The builder would fold any expansion of rotl, srem, fmin or fmax straight back, so no pass can remove them.
 Id ValueWriter::write_native(Value v) {
     const Inst& inst = p_[v];
     const Value x = inst.args[0], y = inst.args[1];
@@ -231,6 +229,11 @@ Id ValueWriter::write_native(Value v) {
         return emit(OpBitwiseOr, type,
                     {emit(OpShiftLeftLogical, type, {id_of(x), id_of(y, type)}),
                      emit(OpShiftRightLogical, type, {id_of(x), rest})});
+    }
+    // Vulkan leaves OpSRem undefined for negative numbers.
+    if (inst.op == Op::srem) {
+        const Id divisor = id_of(y, type);
+        return emit(OpISub, type, {id_of(x), emit(OpIMul, type, {emit(OpSDiv, type, {id_of(x), divisor}), divisor})});
     }
     if (inst.op == Op::fmin || inst.op == Op::fmax) {
         const spv::Op test = inst.op == Op::fmin ? OpFOrdLessThan : OpFOrdGreaterThan;

@@ -1,5 +1,7 @@
 // Writes the instructions of a function that are not control flow, and gives each value its type in SPIR-V.
 #pragma once
+#include <set>
+
 #include "targets/spirv/forms.h"
 
 namespace heddle::spirv {
@@ -60,7 +62,7 @@ private:
     std::vector<bool> is_read_;  // by something other than an `if`
     std::vector<Id> types_, ids_;
     std::vector<Cast> casts_;
-    std::vector<Id> locals_;
+    std::set<Id> locals_;
     std::vector<uint32_t> open_regions_{0};
     std::vector<bool> is_open_{true};
     uint32_t line_ = 0;

@@ -32,7 +32,7 @@ struct Scope {
     // Of a loop.
     size_t merge_at = 0;  // the first word of its OpLoopMerge
     Id continue_target = 0;
-    uint32_t control = 0;
+    std::optional<uint32_t> control{};
 };
 
 class FunctionWriter {
@@ -159,9 +159,13 @@ private:
 
     template <class Pick>
     Id write_phi(Id type, const std::vector<Edge>& edges, const Pick& pick) {
-        if (edges.size() == 1) return pick(edges[0]);
         Spirv operands;
-        for (const Edge& edge : edges) operands.insert(operands.end(), {pick(edge), edge.from});
+        bool is_same = true;
+        for (const Edge& edge : edges) {
+            operands.insert(operands.end(), {pick(edge), edge.from});
+            is_same &= operands.end()[-2] == operands[0];
+        }
+        if (is_same) return operands[0];
         return values_.emit(OpPhi, type, operands);
     }
 
@@ -313,7 +317,7 @@ private:
         }
         end_block(OpBranch, {header});
         values_.code[scope.merge_at + 2] = scope.continue_target;
-        values_.code[scope.merge_at + 3] = scope.control;
+        values_.code[scope.merge_at + 3] = scope.control.value_or(0);
         close_scope();
     }
 
@@ -350,7 +354,9 @@ private:
             } else if (is_construct(inst.op)) {
                 write_construct(v);
             } else if (inst.op == Op::foreign_effect && forms_[inst].op == OpLoopMerge) {
-                if (header_of_ != 0) scopes_[header_of_ - 1].control = forms_[inst].slots[0].word;
+                // A later hint is what remains of an inner loop.
+                if (header_of_ != 0 && !scopes_[header_of_ - 1].control)
+                    scopes_[header_of_ - 1].control = forms_[inst].slots[0].word;
             } else {
                 values_.needs_branch(v) ? write_select(v) : values_.write(v);
             }

@@ -73,17 +73,21 @@ std::optional<std::string> Checker::compare(size_t run) const {
     return std::nullopt;
 }
 
+std::optional<std::string> Checker::check_launches(const std::function<void(const Launch&)>& launch) {
+    for (size_t run = 0; run < sample_->runs.size(); ++run) {
+        launch(prepare(sample_->runs[run]));
+        if (std::optional<std::string> difference = compare(run)) return difference;
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> Checker::check(const CompileOptions& options) {
     try {
         const Kernel kernel(sample_->module, options);
-        for (size_t run = 0; run < sample_->runs.size(); ++run) {
-            kernel.launch(prepare(sample_->runs[run]));
-            if (std::optional<std::string> difference = compare(run)) return difference;
-        }
+        return check_launches([&](const Launch& launch) { kernel.launch(launch); });
     } catch (const std::exception& error) {
         return fmt::format("exception: {}", error.what());
     }
-    return std::nullopt;
 }
 
 std::vector<CompileOptions> rotation(const std::vector<CompileOptions>& configurations, uint64_t seed, size_t count) {

@@ -1,6 +1,7 @@
 // Compares compiled kernels with the interpreter.
 #pragma once
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,7 @@ public:
 
     // What goes wrong when the sample is compiled this way, if anything does.
     std::optional<std::string> check(const CompileOptions& options);
+    std::optional<std::string> check_launches(const std::function<void(const Launch&)>& launch);
 
 private:
     Launch prepare(const Run& run);

@@ -50,4 +50,11 @@ UInt ctz(UInt x) {
     return x.width() - clz(below & ~x);
 }
 
+UInt dot_of_bytes(UInt x, UInt y) {
+    UInt sum = x.constant(0);
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        sum = sum + (((x >> shift) & 0xff) * UInt(Int(y << (24 - shift)) >> 24));
+    return sum;
+}
+
 }  // namespace heddle::lang

@@ -31,4 +31,6 @@ UInt mad_sat(UInt x, UInt y, UInt addend);
 
 UInt ctz(UInt x);  // the width, for zero
 
+UInt dot_of_bytes(UInt x, UInt y);  // Op::byte_dot, for a target that lacks it
+
 }  // namespace heddle::lang

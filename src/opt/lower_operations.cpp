@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "builtins/integer.h"
 #include "opt/passes.h"
 #include "opt/rewriter.h"
 
@@ -58,7 +59,7 @@ private:
         case Op::popcount: return count_ones(t, x);
         case Op::clz: return count_leading_zeros(t, x);
         case Op::bit_reverse: return reverse(t, x);
-        case Op::byte_dot: return dot_of_bytes(x, y);
+        case Op::byte_dot: return lang::dot_of_bytes({b, x}, {b, y}).value;
         case Op::stof:
         case Op::utof: return b.type(x) == Type::i32 ? unsigned_to_float(t, x) : long_to_float(op, t, x);
         default: return t == Type::i32 ? float_to_unsigned(x) : float_to_long(op, x);
@@ -162,16 +163,6 @@ private:
             x = b.op(Op::or_, down, b.op_imm(Op::shl, b.op_imm(Op::and_, x, stripes(n)), n));
         }
         return b.op_imm(Op::rotl, x, bit_width(t) / 2);
-    }
-
-    Value dot_of_bytes(Value x, Value y) {
-        Value sum = b.i32(0);
-        for (unsigned shift = 0; shift < 32; shift += 8) {
-            const Value left = b.op_imm(Op::and_, b.op_imm(Op::lshr, x, shift), 0xff);
-            const Value right = b.op_imm(Op::ashr, b.op_imm(Op::shl, y, 24 - shift), 24);
-            sum = b.op(Op::add, sum, b.op(Op::mul, left, right));
-        }
-        return sum;
     }
 
     Value unsigned_to_float(Type t, Value x) {

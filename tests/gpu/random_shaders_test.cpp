@@ -64,7 +64,7 @@ private:
     }
 
     std::string number(unsigned depth) {
-        if (depth == 0) return fill({"a", "b", "N", "k", "v.X", "w.X", "s.n", "s.pair.y", "total", "own[N]"}, 0);
+        if (depth == 0) return fill({"a", "b", "N", "(a + k)", "v.X", "w.X", "s.n", "s.pair.y", "total", "own[N]"}, 0);
         return fill({"(I + I)", "(I - I)", "(I * N)", "(I ^ I)", "(I >> N)", "(I / N)", "(I % N)", "(a - a / 7 * 7)",
                      "int(uint(I) / Nu)", "int(uint(I) >> Nu)", "min(I, I)", "(C ? I : I)", "V.X", "V.X", "V[I & 3]",
                      "I", "int(float(I & 255) * 0.75)"},

@@ -7,6 +7,7 @@
 #include "inspect/validate_spirv.h"
 #include "opt/passes.h"
 #include "opt/rewriter.h"
+#include "targets/spirv/instructions.h"
 #include "targets/spirv/write_function.h"
 
 namespace heddle {
@@ -17,13 +18,17 @@ using spv::Capability;
 
 constexpr uint32_t version = 0x10300;
 
-// A GPU's own functions are only for f32, and only as good as Vulkan's bounds.
-class StrictMathLowering final : public Rewriter {
+// Expands reductions, scans and math. A GPU's own functions are only for f32, and only as good as Vulkan's bounds.
+class Expansion final : public Rewriter {
 public:
     using Rewriter::Rewriter;
 
 private:
     void visit(Value v) override {
+        if (info(in[v].op).imm == Imm::reduction) {
+            map[v] = spirv::expand_combination(b, mapped(v));
+            return;
+        }
         const bool is_native = in[v].type == Type::f32 && (in[v].flags & flag::relaxed) != 0;
         if (!has(in[v].op, property::math) || is_native) return copy(v);
         map[v] = expand_math(b, mapped(v), {});
@@ -64,7 +69,7 @@ DeviceCode compile_spirv(Program p, const CompileOptions& options, spirv::FloatT
         phases.run("convert_ifs", p, [&] { convert_ifs(p); });
         phases.run("move_code", p, [&] { move_code(p); });
     }
-    phases.run("lower_math", p, [&] { p = StrictMathLowering(p).run(); });
+    phases.run("lower_math", p, [&] { p = Expansion(p).run(); });
     phases.run("lower_types", p, [&] { lower_types(p); });
 
     spirv::Output out(version);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "ir/error.h"
-#include "ir/evaluate.h"
 #include "opt/rewriter.h"
 #include "targets/spirv/memories.h"
 
@@ -112,9 +111,7 @@ private:
         if (is_image_operation(inst.op)) throw Error("a kernel that Heddle launches on a device cannot use images");
         if (!crosses_lanes(inst)) return lower_arithmetic(s, inst);
         if (layout_.subgroup_size > 1) return lower_subgroup_operation(s, inst, s.uint(lane_));
-        if (inst.op == Op::ballot) return b.select(inst.args[0], b.i32(1), b.i32(0));
-        return inst.op == Op::subgroup_prefix ? b.constant(inst.type, identity(inst.combiner(), inst.type).value_or(0))
-                                              : inst.args[0];
+        return inst.op == Op::ballot ? b.select(inst.args[0], b.i32(1), b.i32(0)) : inst.args[0];
     }
 
     void visit(Value v) override {

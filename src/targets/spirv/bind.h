@@ -33,7 +33,7 @@ struct DeviceLayout {
     Id function = 0;
 };
 
-// Leaves only what write_function takes. Needs lower_print and lower_types first.
+// Leaves only what write_function takes. Needs lower_print, expand_combination and lower_types first.
 DeviceLayout bind_interface(Program& p, Forms& forms, bool device_fuses);
 
 }  // namespace heddle::spirv

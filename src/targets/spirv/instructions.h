@@ -62,6 +62,9 @@ Value lower_arithmetic(Instructions& s, const Inst& inst);
 // A fused multiply-add from operations that each round. It is exact unless a step underflows or overflows.
 Value emulate_fma(Builder& b, const Inst& inst);
 
+// A reduction or scan, as ballots and shuffles. It works on narrow types, so it comes before lower_types.
+Value expand_combination(Builder& b, const Inst& inst);
+
 // `lane` is the work-item's place in the device's own subgroup, which holds a whole number of the program's.
 Value lower_subgroup_operation(Instructions& s, const Inst& inst, lang::UInt lane);
 

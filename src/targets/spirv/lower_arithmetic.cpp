@@ -1,6 +1,7 @@
 // The operations that SPIR-V lacks, or leaves undefined for some operands.
 #include <cmath>
 
+#include "builtins/integer.h"
 #include "targets/spirv/instructions.h"
 #include "targets/spirv/operations.h"
 
@@ -136,6 +137,7 @@ Value lower_arithmetic(Instructions& s, const Inst& inst) {
     case Op::urem: return is_known ? 0 : divide(s, inst.op, x, y).value;
     case Op::sdiv:
     case Op::srem: return divide(s, inst.op, x, y).value;
+    case Op::byte_dot: return dot_of_bytes(x, y).value;
     case Op::umulhi:
     case Op::smulhi: return high_product(s, inst.op, x, y).value;
     case Op::clz:

@@ -1,5 +1,4 @@
-// A program's subgroup is an aligned run of the lanes of the device's. An inactive lane of a GPU cannot carry partial
-// results, so each lane fetches its whole cluster and combines that in the order that the opcode table gives.
+// A program's subgroup is an aligned run of the lanes of the device's.
 #include "ir/evaluate.h"
 #include "targets/spirv/instructions.h"
 
@@ -25,30 +24,9 @@ public:
     }
 
     Value shuffle(Value x, UInt from, Value if_inactive) {
-        if (active_ == 0) active_ = ballot(b.boolean(true)).value;
         from = from & (size_ - 1);
-        const Value fetched = fetch(x, first_ + from);
-        return b.select(((shifted(s.uint(active_), from) & 1) != 0).value, fetched, if_inactive);
-    }
-
-    Value combine(const Inst& inst) {
-        const uint32_t cluster = inst.low();
-        const Value nothing = b.constant(inst.type, identity(inst.combiner(), inst.type).value_or(0));
-        std::vector<Value> x(cluster);
-        for (uint32_t l = 0; l < cluster; ++l) x[l] = shuffle(inst.args[0], (lane_ & ~(cluster - 1)) + l, nothing);
-        if (inst.op == Op::subgroup_reduce) {
-            for (uint32_t d = cluster / 2; d > 0; d /= 2) {
-                for (uint32_t l = 0; l < d; ++l) x[l] = b.op(inst.combiner(), x[l], x[l | d]);
-            }
-            return x[0];
-        }
-        for (uint32_t d = 1; d < cluster; d *= 2) {
-            for (uint32_t l = d; l < cluster; l = (l + 1) | d) x[l] = b.op(inst.combiner(), x[(l & -d) - 1], x[l]);
-        }
-        Value own = nothing;
-        for (uint32_t l = 0, lag = inst.op == Op::subgroup_prefix ? 1 : 0; l + lag < cluster; ++l)
-            own = b.select(((lane_ & (cluster - 1)) == l + lag).value, x[l], own);
-        return own;
+        const UInt active = ballot(b.boolean(true));
+        return b.select(((shifted(active, from) & 1) != 0).value, fetch(x, first_ + from), if_inactive);
     }
 
 private:
@@ -68,7 +46,6 @@ private:
     Builder& b;
     const UInt lane_, first_;
     const uint32_t size_;
-    Value active_ = 0;
 };
 
 }  // namespace
@@ -78,8 +55,35 @@ Value lower_subgroup_operation(Instructions& s, const Inst& inst, UInt lane) {
     if (inst.op == Op::quad_swap) return Subgroup(s, lane, 4).shuffle(x, lane ^ inst.imm, x);
     Subgroup subgroup(s, lane, s.b.program().subgroup_size);
     if (inst.op == Op::ballot) return subgroup.ballot(x).value;
-    if (inst.op == Op::subgroup_shuffle) return subgroup.shuffle(x, s.uint(inst.args[1]), s.b.constant(inst.type, 0));
-    return subgroup.combine(inst);
+    return subgroup.shuffle(x, s.uint(inst.args[1]), s.b.constant(inst.type, 0));
+}
+
+// An inactive lane of a GPU cannot carry partial results, so each lane fetches its whole cluster and combines that in
+// the order that the opcode table gives.
+Value expand_combination(Builder& b, const Inst& inst) {
+    const uint32_t cluster = inst.low();
+    const Value nothing = b.constant(inst.type, identity(inst.combiner(), inst.type).value_or(0));
+    const UInt lane = UInt(b, b.id(Op::local_index)) & (b.program().subgroup_size - 1);
+    const UInt active(b, b.append({.op = Op::ballot, .type = Type::i32, .args = {b.boolean(true)}}));
+    std::vector<Value> x(cluster);
+    for (uint32_t l = 0; l < cluster; ++l) {
+        const UInt from = (lane & ~(cluster - 1)) + l;
+        x[l] = b.select((((active >> from) & 1) != 0).value, b.op(Op::subgroup_shuffle, inst.args[0], from.value),
+                        nothing);
+    }
+    if (inst.op == Op::subgroup_reduce) {
+        for (uint32_t d = cluster / 2; d > 0; d /= 2) {
+            for (uint32_t l = 0; l < d; ++l) x[l] = b.op(inst.combiner(), x[l], x[l | d]);
+        }
+        return x[0];
+    }
+    for (uint32_t d = 1; d < cluster; d *= 2) {
+        for (uint32_t l = d; l < cluster; l = (l + 1) | d) x[l] = b.op(inst.combiner(), x[(l & -d) - 1], x[l]);
+    }
+    Value own = nothing;
+    for (uint32_t l = 0, lag = inst.op == Op::subgroup_prefix ? 1 : 0; l + lag < cluster; ++l)
+        own = b.select(((lane & (cluster - 1)) == l + lag).value, x[l], own);
+    return own;
 }
 
 }  // namespace heddle::spirv

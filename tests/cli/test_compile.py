@@ -23,6 +23,11 @@ class Compile(CommandTest):
         self.assertRegex(text, r"vmulps ymm\d+, ")
         self.assertRegex(text, r"gang lanes +16\n")
 
+    def test_machine_code_for_arm(self):
+        text = self.heddle("compile", SCALE, "--target", "neon", "--gang", "2", "-O2", "--emit", "asm,stats").stdout
+        self.assertRegex(text, r"fmul v\d+.4s, v\d+.4s, v\d+.s\[0\]")
+        self.assertRegex(text, r"gang lanes +8\n")
+
     def test_machine_code_of_a_launch(self):
         if fields(self.heddle("info").stdout)["target"] == "interpreter":
             self.skipTest("this CPU has no back end")

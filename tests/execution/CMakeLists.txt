@@ -1,1 +1,1 @@
-heddle_test(execution heddle_test_support)
+heddle_execution_test(execution)

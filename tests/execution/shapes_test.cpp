@@ -179,7 +179,8 @@ TEST_P(Execution, LoopsRunForMillionsOfIterations) {
             repeat %next, %mixed
         }
         store @data[%id * 4], %result)");
-    Words data{2200000, 0, 70000};
+    const bool is_simulated = configurations()[GetParam()].back_end != nullptr;  // at some microseconds an iteration
+    Words data = is_simulated ? Words{2200, 0, 70} : Words{2200000, 0, 70000};
     const Words expected = tabulate(3, [&](uint32_t id) {
         uint32_t x = 1;
         for (uint32_t left = data[id]; left != 0; --left) x = (x * 69069) ^ left;

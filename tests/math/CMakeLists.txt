@@ -1,1 +1,1 @@
-heddle_test(math heddle_test_support)
+heddle_execution_test(math)

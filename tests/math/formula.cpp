@@ -54,6 +54,9 @@ Column FormulaKernel::apply_everywhere(const std::vector<Column>& operands) cons
     const Type type = module.program[result].type;
     Column expected = apply(operands, configurations().front());
     for (const CompileOptions& options : std::span(configurations()).subspan(1)) {
+        // A simulator has time only for the plainest code and the most specialised.
+        if (options.back_end != nullptr && &options != &configurations()[1] && &options != &configurations().back())
+            continue;
         const Column results = apply(operands, options);
         for (size_t i = 0; i < results.size(); ++i) {
             if (results[i] == expected[i] || (is_nan(type, results[i]) && is_nan(type, expected[i]))) continue;

@@ -1,2 +1,2 @@
-heddle_test(opencl_language heddle_test_support heddle_opencl_c)
+heddle_execution_test(opencl_language heddle_opencl_c)
 add_dependencies(opencl_language_test heddle-opencl-c)

@@ -1,1 +1,1 @@
-heddle_test(spirv heddle_test_support heddle_glsl heddle_gpu)
+heddle_execution_test(spirv heddle_glsl heddle_gpu)

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "runtime/settings.h"
-#include "support/simulator.h"
+#include "targets/arm64/simulator.h"
 
 namespace heddle::test {
 namespace {
@@ -16,7 +16,7 @@ std::vector<CompileOptions> list_configurations() {
                         .level = level,
                         .specialise = specialised ? Specialise::always : Specialise::never,
                         .gang_registers = gang_registers,
-                        .back_end = simulates ? &simulated_neon() : nullptr,
+                        .back_end = simulates ? &arm64::simulated_neon() : nullptr,
                         .validate = true});
     };
     add(TargetKind::interpreter, Level::none, 0, false);

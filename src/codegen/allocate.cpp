@@ -12,6 +12,7 @@
 
 #include "codegen/lifetimes.h"
 #include "codegen/parallel_copy.h"
+#include "codegen/runs.h"
 #include "codegen/spill_slots.h"
 
 namespace heddle::codegen {
@@ -36,6 +37,7 @@ public:
           copier_(f),
           lifetimes_(f),
           values_(f.virtuals.size()),
+          runs_(f),
           slots_(f, registers),
           exits_(f.blocks.size()),
           bodies_(f.blocks.size()),
@@ -139,6 +141,7 @@ private:
 
     // The register of the phi that a value is bound for, or of the one that this phi is bound for.
     Location preference(Reg reg) const {
+        if (runs_.is_bound(reg) && values_[reg].destination == 0) return runs_.preference(reg, file(reg) & ~occupied_);
         for (int step = 0; step < 3 && reg != 0; ++step) {
             reg = values_[reg].destination;
             if (values_[reg].preferred != home) return values_[reg].preferred;
@@ -161,6 +164,7 @@ private:
         Location& preferred = values_[values_[reg].destination].preferred;
         if (values_[reg].destination != 0 && preferred == home) preferred = at;
         if (at != home) hold(reg, at);
+        if (at != home && runs_.is_bound(reg)) runs_.settle(reg, at);
     }
 
     // A value that will soon be read again is worth a register that nothing else wants.
@@ -217,6 +221,27 @@ private:
         return instruction.at[s] = copy;
     }
 
+    // Empties consecutive registers, moving what they held where there is room, and copies a run of operands there.
+    Location make_run(Instruction& instruction, RegisterSet locked) {
+        const Reg result = instruction.regs[slot::result];
+        const RegisterSet usable = file(result != 0 ? result : instruction.regs[slot::first]) & ~locked;
+        const Location start = find_run(instruction, usable, occupied_);
+        const RegisterSet run = run_of(start, instruction.run);
+        for_each_in(run & usable & occupied_, [&](Location from) {
+            const Reg reg = state_[from];
+            const RegisterSet free = usable & ~occupied_ & ~run;
+            release(from);
+            if (free == 0) return;
+            out_.push_back(make_move(reg, lowest(free), reg, from));
+            hold(reg, lowest(free));
+        });
+        for (unsigned s = slot::first, to = start; result == 0 && to < start + instruction.run; ++s, ++to) {
+            const Location from = std::exchange(instruction.at[s], to);
+            if (from != to) out_.push_back(make_move(instruction.regs[s], to, instruction.regs[s], from));
+        }
+        return start;
+    }
+
     void allocate_instruction(Instruction instruction) {
         RegisterSet locked = 0;
         const uint8_t fetched = fetch_operands(instruction, locked);
@@ -224,6 +249,7 @@ private:
         if (temporary != 0) locked |= only(instruction.at[slot::temporary] = find_register(temporary, locked));
         Location at = home;
         if (instruction.tied != 0) at = tie(instruction, fetched, locked);
+        if (instruction.run > 1) at = make_run(instruction, locked);
         if (instruction.writes_early) at = find_register(result, locked);
         for (unsigned s = slot::first; s < slot::count; ++s) {
             const Reg reg = instruction.regs[s];
@@ -233,10 +259,13 @@ private:
             for_each_in(occupied_ & ~registers_.kept_by_calls, [&](Location lost) { release(lost); });
         if (result != 0) {
             ++position_;
-            define(result, instruction.at[slot::result] = at != home ? at : find_register(result, 0));
+            at = instruction.at[slot::result] = at != home ? at : find_register(result, 0);
             --position_;
-            if (dies_here(result)) release(values_[result].at);
         }
+        instruction.for_each_result([&](Reg reg) {
+            define(reg, at++);
+            if (dies_here(reg)) release(values_[reg].at);
+        });
         out_.push_back(instruction);
     }
 
@@ -370,6 +399,7 @@ private:
     ParallelCopier copier_;
     Lifetimes lifetimes_;
     std::vector<ValueState> values_;
+    Runs runs_;
     SpillSlots slots_;
     State state_{};
     RegisterSet occupied_ = 0;
@@ -400,7 +430,7 @@ void Allocator::assemble() {
         for (uint32_t i = bodies_[number].first; i < bodies_[number].second; ++i) {
             if (i + 1 == bodies_[number].second) code.insert(code.end(), edges_[number].begin(), edges_[number].end());
             code.push_back(out_[i]);
-            if (out_[i].op != op_move) spill(out_[i].regs[slot::result]);
+            if (out_[i].op != op_move) out_[i].for_each_result(spill);
         }
         block.last = static_cast<uint32_t>(code.size() - 1);
     }

@@ -86,6 +86,8 @@ private:
             tied |= (instruction.tied & slot::bit(s)) != 0 && shares(s, slot::result);
         }
         require(tied, "the result is not in a tied operand's register");
+        for (unsigned i = 1; i < instruction.run && instruction.regs[slot::result] == 0; ++i)
+            require(instruction.at[slot::first + i] == instruction.at[slot::first] + i, "a run is not consecutive");
     }
 
     void move(const Instruction& instruction, Contents& contents) {
@@ -114,9 +116,14 @@ private:
             });
         }
         // A value from an earlier iteration cannot be mistaken for this one: the path into the loop does not have it.
-        for (const unsigned s : {slot::temporary, slot::result}) {
-            if (instruction.regs[s] != 0) overwrite(contents, place(instruction, s), {&instruction.regs[s], 1});
-        }
+        Instruction written = instruction;
+        const auto write = [&](unsigned s) { overwrite(contents, place(written, s), {&written.regs[s], 1}); };
+        if (written.regs[slot::temporary] != 0) write(slot::temporary);
+        instruction.for_each_result([&](Reg result) {
+            written.regs[slot::result] = result;
+            write(slot::result);
+            ++written.at[slot::result];
+        });
     }
 
     void pass_arguments(const Block& block, Contents& contents) const {

@@ -23,7 +23,7 @@ void Dependences::connect(const Block& block) {
             reads_.clear();
             last_write = i;
         }
-        defined_at_[instruction.regs[slot::result]] = block.first + i;
+        instruction.for_each_result([&](Reg result) { defined_at_[result] = block.first + i; });
         before_starts_.push_back(static_cast<uint32_t>(before_.size()));
     }
     after_starts_.assign(count + 1, 0);

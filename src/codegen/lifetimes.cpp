@@ -45,7 +45,8 @@ Lifetimes::Lifetimes(const Function& f) : definitions_(f.virtuals.size()), start
                 const bool folds = (instruction.foldable & slot::bit(s)) != 0;
                 if (instruction.regs[s] > scratch_pointer) use(instruction.regs[s], i, folds ? weight : 2 * weight);
             }
-            definitions_[instruction.regs[slot::result]] = definitions_[instruction.regs[slot::temporary]] = i;
+            instruction.for_each_result([&](Reg result) { definitions_[result] = i; });
+            definitions_[instruction.regs[slot::temporary]] = i;
         }
         for (const Reg argument : block.arguments) use(argument, block.last, 0.01F);
         while (!open.empty() && loops[open.back()].last == block.last) {

@@ -51,12 +51,20 @@ struct Instruction {
     bool commutes = false;               // first and second may be swapped
     bool writes_early = false;           // the result must not share a register with what is read; nor may a temporary
     bool calls = false;                  // it overwrites every register that calls do not keep
+    // How many consecutive registers it writes: those of `result` and the virtual registers after it. With no result,
+    // how many of its operands, from `first` on, must be in consecutive registers.
+    uint8_t run = 1;
     // For the target alone.
     uint8_t bytes = 0, scale = 1, variant = 0, condition = 0;
     int32_t displacement = 0, immediate = 0;
 
     std::array<Reg, slot::count> regs{};
     std::array<Location, slot::count> at{};
+
+    template <class Visit>
+    void for_each_result(const Visit& visit) const {
+        for (unsigned i = 0; i < run && regs[slot::result] != 0; ++i) visit(regs[slot::result] + i);
+    }
 };
 
 // A block ends with a jump, a return, or a branch to two blocks that have no other predecessor.

@@ -74,7 +74,7 @@ private:
         const auto forget = [&](Reg reg) { held_[reg] = 0, uses_left_[reg] = crowded_ ? 0 : uses_[reg]; };
         for (const Instruction& instruction : code_) {
             for_each_source(instruction, forget);
-            forget(instruction.regs[slot::result]);
+            instruction.for_each_result(forget);
         }
         for (const Instruction& instruction : code_) {
             if (crowded_) for_each_source(instruction, [&](Reg reg) { ++uses_left_[reg]; });
@@ -84,7 +84,7 @@ private:
     void issue(const Instruction& instruction) {
         for_each_source(instruction,
                         [&](Reg reg) { hold(reg, --uses_left_[reg] != 0 && (crowded_ || held_[reg] != 0)); });
-        if (const Reg result = instruction.regs[slot::result]) hold(result, uses_left_[result] != 0);
+        instruction.for_each_result([&](Reg result) { hold(result, uses_left_[result] != 0); });
     }
 
     // Roughly, the spills and fills that an order needs.
@@ -114,7 +114,7 @@ private:
         const Reg result = instruction.regs[slot::result];
         if (result == 0) return true;
         const unsigned file = f_.file_of(result);
-        int rise = 1;
+        int rise = instruction.run;
         for_each_source(instruction, [&](Reg reg) {
             if (f_.file_of(reg) == file)
                 rise += (uses_left_[reg] > 1 && crowded_ ? 1 : 0) - (crowded_ || uses_left_[reg] == 1 ? held_[reg] : 0);

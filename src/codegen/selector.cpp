@@ -39,6 +39,7 @@ Reg Selector::constant(File file, const Lanes& bits) {
 
 Reg Selector::emit(Instruction instruction, File result) {
     instruction.regs[slot::result] = f.add_virtual(result);
+    for (unsigned i = 1; i < instruction.run; ++i) f.add_virtual(result);
     f.code.push_back(instruction);
     return instruction.regs[slot::result];
 }
@@ -156,7 +157,8 @@ void Selector::remove_unused() {
     }
     for (size_t i = f.code.size(); i-- > 0;) {
         const Instruction& instruction = f.code[i];
-        kept[i] = instruction.touches >= Touches::writes || used[instruction.regs[slot::result]];
+        kept[i] = instruction.touches >= Touches::writes;
+        instruction.for_each_result([&](Reg result) { kept[i] = kept[i] || used[result]; });
         for (unsigned s = slot::first; s < slot::count && kept[i]; ++s)
             used[instruction.regs[s]] = instruction.regs[s] != 0;
     }

@@ -31,7 +31,7 @@ void count_registers(const codegen::Function& f, const codegen::Registers& regis
             const codegen::Reg reg = instruction.regs[s];
             if (reg == 0) continue;
             if (instruction.at[s] != codegen::home) {
-                used |= codegen::RegisterSet{1} << instruction.at[s];
+                used |= codegen::run_of(instruction.at[s], s == codegen::slot::result ? instruction.run : 1);
             } else if (!f.is_constant(reg)) {
                 ++(s == codegen::slot::result ? stats.spills : stats.fills);
             }

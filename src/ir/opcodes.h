@@ -229,6 +229,7 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, ou
     X(permute,      2, machine, none,      pure,          1, 0) /* (vector, lane numbers) */ \
     X(shuffle,      3, machine, none,      pure,          1, 0) /* (vector, vector, lanes): numbers run on */ \
     /* A quad is 128 bits of a vector. A read or write of 16 bytes moves the first. */ \
+    /* One of 32, 48 or 64 bytes moves four structs of words, and quad n of its value is their field n. */ \
     X(quad_of,      1, machine, number,    pure,          1, 0) /* its first quad is quad imm */ \
     X(insert_quad,  2, machine, number,    pure,          1, 0) /* with the second's first quad as quad imm */ \
     /* The address is base + index * scale + signed offset, with a scale of 1, 2, 4 or 8. Index and mask may be 0. */ \

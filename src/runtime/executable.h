@@ -15,6 +15,13 @@ public:
 
     static bool is_allowed();
 
+    // The constructor brings the caches up to date, but each Arm core must also drop what it has fetched ahead.
+    static void prepare_to_run() {
+#if defined(__aarch64__)
+        asm volatile("isb" ::: "memory");
+#endif
+    }
+
     const void* address() const { return pages_.get(); }
 
 private:

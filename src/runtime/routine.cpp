@@ -40,6 +40,7 @@ void Routine::run(const std::byte* arguments, const Box& box) const {
         copy_words(&scratch->box, &box, sizeof box);
         scratch->zero = 0;
         if (simulate_ != nullptr) return simulate_(executable_.address(), arguments, scratch);
+        Executable::prepare_to_run();
         using Entry = void (*)(const std::byte*, frame::Scratch*);
         reinterpret_cast<Entry>(const_cast<void*>(executable_.address()))(arguments, scratch);
     };

@@ -189,6 +189,8 @@ bool AccessBuilder::is_contiguous(const Access& access) const {
 }
 
 bool AccessBuilder::is_strided(const Access& access) const {
+    // Another thread must not see a part of a word, and on Arm only some kinds of vector access promise that.
+    if ((access.inst.flags & flag::volatile_) != 0 && !parts_.machine.masked_accesses) return false;
     return thorough_ && space(access) != Space::raw && !parts_.is_uniform(access.index) && !is_contiguous(access);
 }
 
@@ -252,6 +254,9 @@ Part AccessBuilder::move_contiguous(const Access& access, const Part& mask) {
         if (inst.op == Op::load) {
             loaded[half] = machine_access(Op::read, vector_of(access.type), inst.bytes, at, lanes, 0,
                                           inst.flags & flag::volatile_);
+        } else if (lanes == 0) {
+            machine_access(Op::write, Type::none, inst.bytes, at, 0, parts_.vector(access.value, access.type, half),
+                           inst.flags & flag::volatile_);
         } else {
             write_masked(at, inst.bytes, lanes, parts_.vector(access.value, access.type, half),
                          (inst.flags & flag::movable) != 0);

@@ -16,6 +16,21 @@ struct AccessBuilder::Windows {
     // For each vector loaded or stored, two for a 64-bit access, the word in each of its lanes; -1 if the lane is off.
     std::vector<std::array<int64_t, 16>> vectors;
 
+    unsigned fields = 0;  // if the machine can move them as a struct of this many words for each lane
+
+    unsigned count_fields(unsigned width, bool loads) const {
+        const int64_t count = words / width;
+        if (words % width != 0 || count < 2 || count > 4) return 0;
+        unsigned touched = 0;
+        for (const auto& vector : vectors) {
+            for (unsigned l = 0; l < width; ++l) {
+                if (vector[0] < 0 || vector[l] != vector[0] + (count * l)) return 0;
+            }
+            touched |= 1U << vector[0];
+        }
+        return loads || touched + 1 == 1U << count ? count : 0;
+    }
+
     uint32_t element_at(int64_t word, unsigned width) const {
         const auto window = std::ranges::upper_bound(starts, word) - starts.begin() - 1;
         return static_cast<uint32_t>((window * width) + word - starts[window]);
@@ -56,15 +71,48 @@ bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& wind
     windows.vectors.resize(bytes.size() / width);
     for (size_t i = 0; i < bytes.size(); ++i)
         windows.vectors[i / width][i % width] = bytes[i] == INT64_MAX ? -1 : (bytes[i] - first) / 4;
+    const bool loads = leader.inst.op == Op::load;
+    if (parts_.machine.interleaves && windows.vectors.size() == accesses.size())
+        windows.fields = windows.count_fields(width, loads);
+    if (windows.fields != 0) return true;
     if (2 * windows.starts.size() > sorted.size() + 1) return false;
     const auto words = static_cast<size_t>(sorted.size() - std::ranges::unique(sorted).size());
-    const bool loads = leader.inst.op == Op::load;
     const bool needs_mask =
         loads ? windows.words < width : words < windows.starts.size() * width && space(leader) != Space::shared;
     if (needs_mask && !parts_.machine.masked_accesses) return false;
     if (parts_.machine.mask_registers != 0 || !suits_rows(accesses)) return true;
     // Without them, shuffles across quads are dear, and so are stores that leave gaps.
     return windows.starts.size() < 4 && (loads || !needs_mask);
+}
+
+AccessBuilder::Place AccessBuilder::first_place(const Access& leader, const Windows& windows) {
+    Inst inst = leader.inst;
+    inst.imm = Inst::pair(0, inst.scale());
+    return place_of(inst, leader.index.value, windows.least_addend) + windows.first_byte;
+}
+
+std::vector<Part> AccessBuilder::move_structs(std::span<const Access> accesses, const Windows& windows) {
+    const Place place = first_place(accesses[0], windows);
+    const unsigned bytes = 4 * windows.words;
+    std::vector<Part> results;
+    if (accesses[0].inst.op == Op::load) {
+        const Value all = machine_access(Op::read, Type::vi32, bytes, place, 0, 0);
+        for (size_t i = 0; i < accesses.size(); ++i) {
+            const auto number = static_cast<uint64_t>(windows.vectors[i][0]);
+            const Value field = b.append({.op = Op::quad_of, .type = Type::vi32, .args = {all}, .imm = number});
+            results.push_back({.value = b.convert(Op::bitcast, vector_of(accesses[i].type), field)});
+        }
+        return results;
+    }
+    std::array<Value, 4> fields{};
+    for (size_t i = 0; i < accesses.size(); ++i)
+        fields[windows.vectors[i][0]] =
+            b.convert(Op::bitcast, Type::vi32, parts_.vector(accesses[i].value, accesses[i].type));
+    Value all = fields[0];
+    for (unsigned n = 1; n < windows.fields; ++n)
+        all = b.append({.op = Op::insert_quad, .type = Type::vi32, .args = {all, fields[n]}, .imm = n});
+    machine_access(Op::write, Type::none, bytes, place, 0, all);
+    return results;
 }
 
 std::vector<Part> AccessBuilder::load_windows(std::span<const Access> accesses, const Windows& planned) {
@@ -75,9 +123,7 @@ std::vector<Part> AccessBuilder::load_windows(std::span<const Access> accesses, 
     for (unsigned l = 0; l < width; ++l) on[l] = l < windows.words ? 1 : 0;
     windows.starts.back() = std::max<int64_t>(std::min(windows.starts.back(), windows.words - width), 0);
     const Value mask = register_mask(parts_.of_lanes(on), Type::i32, 0);
-    Inst inst = accesses[0].inst;
-    inst.imm = Inst::pair(0, inst.scale());
-    const Place place = place_of(inst, accesses[0].index.value, windows.least_addend) + windows.first_byte;
+    const Place place = first_place(accesses[0], windows);
     std::vector<Value> sources;
     for (const int64_t start : windows.starts)
         sources.push_back(machine_access(Op::read, Type::vi32, 4, place + (4 * start), mask, 0));
@@ -112,9 +158,7 @@ void AccessBuilder::store_windows(std::span<const Access> accesses, const Window
             wanted[windows.element_at(word, width) / width][windows.element_at(word, width) % width] = element;
     }
     const std::vector<Value> routed = route(b, width, sources, wanted);
-    Inst inst = accesses[0].inst;
-    inst.imm = Inst::pair(0, inst.scale());
-    const Place place = place_of(inst, accesses[0].index.value, windows.least_addend) + windows.first_byte;
+    const Place place = first_place(accesses[0], windows);
     for (size_t i = 0; i < routed.size(); ++i) {
         Lanes on{};
         for (unsigned l = 0; l < width; ++l) on[l] = wanted[i][l] != unwanted ? 1 : 0;
@@ -135,6 +179,7 @@ std::vector<Part> AccessBuilder::move_strided(std::span<const Access> accesses) 
                        b.op(Op::ult, least, index_limit(leader.inst, windows.first_byte + (4 * windows.words))));
     }
     const Emitter together = [&] {
+        if (windows.fields != 0) return move_structs(accesses, windows);
         if (loads) return load_windows(accesses, windows);
         store_windows(accesses, windows);
         return std::vector<Part>();

@@ -19,6 +19,7 @@ struct Machine {
     unsigned mask_registers = 0;  // with none, masks fill vector registers, and masked stores are slow and only wide
     Supports supports = nullptr;
     bool masked_accesses = true;  // without them, a gather is a load for each lane, which may be narrow
+    bool interleaves = false;     // one access can move the fields of a register's structs, of two to four words
     AccessCosts access_costs{};
 };
 

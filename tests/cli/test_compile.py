@@ -28,6 +28,22 @@ class Compile(CommandTest):
         self.assertRegex(text, r"fmul v\d+.4s, v\d+.4s, v\d+.s\[0\]")
         self.assertRegex(text, r"gang lanes +8\n")
 
+    def test_arm_moves_structs_with_interleaving_accesses(self):
+        for size in 2, 3, 4:
+            body = "".join(f"y[{size} * i + {k}] = x[{size} * i + {size - 1 - k}] + 1;" for k in range(size))
+            kernel = self.shader("layout(binding = 0) restrict buffer X { float x[]; };"
+                                 "layout(binding = 1) restrict buffer Y { float y[]; };", body)
+            text = self.heddle("compile", kernel, "--target", "neon", "--emit", "asm").stdout
+            self.assertRegex(text, rf"(?s)ld{size} \{{.*st{size} \{{")
+
+    def test_arm_orders_only_what_other_threads_can_see(self):
+        def code(body):
+            kernel = self.shader("layout(binding = 0) coherent buffer Y { int y[]; }; shared int n;", body)
+            return self.heddle("compile", kernel, "--target", "neon", "--emit", "asm").stdout
+
+        self.assertRegex(code("y[i + 1] = 5; memoryBarrierBuffer(); atomicAdd(y[0], 1);"), r"(?s)dmb ish.*ldaxr.*stlxr")
+        self.assertNotRegex(code("n = 0; barrier(); atomicAdd(n, 1);"), "dmb|ldaxr")
+
     def test_machine_code_of_a_launch(self):
         if fields(self.heddle("info").stdout)["target"] == "interpreter":
             self.skipTest("this CPU has no back end")

@@ -1,4 +1,6 @@
 // Shapes of control flow that are known to break CPU drivers.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "execution/execution.h"
@@ -274,6 +276,31 @@ TEST_P(Execution, IdsFollowTheGridAndItsFirstGroup) {
                   const uint32_t x = i % 15, y = i / 15 % 9, z = i / 135;
                   return x < 5 || z < 2 ? 0 : 300 + (x % 5) + (y % 3 * 5) + (z % 2 * 15);
               }));
+}
+
+// Each field becomes the next one plus its own number. A gap is a field that is neither read nor written.
+TEST_P(Execution, StructsOfWordsAreTakenApartAndPutTogether) {
+    constexpr uint32_t items = 96;
+    for (const auto& [words, gap] : {std::pair(2U, 9U), {3, 9}, {4, 9}, {3, 1}, {4, 2}, {4, 3}, {5, 9}}) {
+        std::string text = "group 32\n@in = buffer slot=0\n@out = buffer slot=1\n%id = global_id.0\n", stores;
+        const auto next = [&](uint32_t field) { return (field + (field + 1 == gap ? 2 : 1)) % words; };
+        for (uint32_t field = 0; field < words; ++field) {
+            if (field == gap) continue;
+            const std::string place = fmt::format("[%id * {} + {}]", 4 * words, 4 * field);
+            text += fmt::format("%x{}:i32 = load @in{}\n", field, place);
+            stores += fmt::format("%y{0} = add %x{1}, {0}\nstore @out{2}, %y{0}\n", field, next(field), place);
+        }
+        const Kernel kernel = compile(text + stores);
+        for (const uint32_t size : {items * words, (items * words) - 5}) {
+            Words in = scrambled(size), out(size, 7);
+            const Words expected = tabulate(size, [&](uint32_t i) {
+                const uint32_t field = i % words, from = i - field + next(field);
+                return field == gap ? 7 : (from < size ? in[from] : 0) + field;
+            });
+            run(kernel, {items / 32, 1, 1}, {in, out});
+            EXPECT_EQ(out, expected) << words << " words, gap " << gap << ", size " << size;
+        }
+    }
 }
 
 TEST(Interpreter, ReusesTheStorageOfDeadValues) {

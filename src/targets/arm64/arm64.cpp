@@ -14,6 +14,7 @@ constexpr codegen::Target target{
                 .mask_registers = 0,
                 .supports = has_pattern,
                 .masked_accesses = false,
+                .interleaves = true,
                 .access_costs = {.whole = 1, .piece = 2}},
     .registers = {.allocatable = {run_of(0, 16) | run_of(19, pool_base - 19), run_of(first_vector, 32), 0},
                   .kept_by_calls = run_of(19, 10),

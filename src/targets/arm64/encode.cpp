@@ -61,7 +61,7 @@ private:
         codegen::RegisterSet used = codegen::run_of(pool_base, 3);
         for (const codegen::Instruction& instruction : f_.code) {
             const Location at = instruction.at[slot::result];
-            if (instruction.regs[slot::result] != 0 && at != home) used |= codegen::run_of(at, 1);
+            if (instruction.regs[slot::result] != 0 && at != home) used |= codegen::run_of(at, instruction.run);
         }
         saved_scalars_.SetList(used & kept_scalars);
         saved_vectors_.SetList(used >> first_vector & kept_vectors);
@@ -108,8 +108,28 @@ private:
     void encode_body(const codegen::Block& block) {
         for (uint32_t position = block.first; position < block.last; ++position) {
             i_ = &f_.code[position];
-            i_->op == codegen::op_move ? move() : tabled(static_cast<M>(i_->op));
+            if (move_pair(f_.code[position + 1])) {
+                ++position;
+            } else {
+                i_->op == codegen::op_move ? move() : tabled(static_cast<M>(i_->op));
+            }
         }
+    }
+
+    // Two loads or stores of neighbouring vectors are one instruction.
+    bool move_pair(const codegen::Instruction& next) {
+        const bool loads = i_->op == static_cast<uint16_t>(M::load);
+        const auto is_whole = [&](const codegen::Instruction& i) {
+            return i.op == static_cast<uint16_t>(loads ? M::load : M::store) && i.bytes == vector_bytes &&
+                   i.regs[slot::index] == 0 && i.at[slot::base] == i_->at[slot::base];
+        };
+        const unsigned s = loads ? slot::result : slot::first;
+        if (!is_whole(*i_) || !is_whole(next) || next.displacement != i_->displacement + int32_t{vector_bytes} ||
+            next.at[s] == i_->at[s] || !a64::Assembler::IsImmLSPair(i_->displacement, a64::kQRegSizeInBytesLog2))
+            return false;
+        loads ? a_.Ldp(in_full(i_->at[s]), in_full(next.at[s]), place())
+              : a_.Stp(in_full(i_->at[s]), in_full(next.at[s]), place());
+        return true;
     }
 
     void finish_block(uint32_t number, uint32_t next) {
@@ -236,6 +256,17 @@ private:
         i_->bytes == 1 ? a_.Strb(value, place()) : i_->bytes == 2 ? a_.Strh(value, place()) : a_.Str(value, place());
     }
 
+    void move_fields(bool loads) {
+        const auto v = [&](int n) { return VRegister(whole(loads ? slot::result : slot::first).GetCode() + n).V4S(); };
+        const MemOperand at(x(slot::index));
+        switch (i_->run) {
+        case 1: return loads ? a_.Ld1(v(0), at) : a_.St1(v(0), at);
+        case 2: return loads ? a_.Ld2(v(0), v(1), at) : a_.St2(v(0), v(1), at);
+        case 3: return loads ? a_.Ld3(v(0), v(1), v(2), at) : a_.St3(v(0), v(1), v(2), at);
+        default: return loads ? a_.Ld4(v(0), v(1), v(2), v(3), at) : a_.St4(v(0), v(1), v(2), v(3), at);
+        }
+    }
+
     // It acquires and releases, as a locked instruction does on x86.
     void update(M m) {
         a64::UseScratchRegisterScope scope(&a_);
@@ -274,6 +305,8 @@ private:
         case load: return this->load();
         case store: return this->store();
         case load_splat: return a_.Ld1r(whole(slot::result), place());
+        case load_fields:
+        case store_fields: return move_fields(m == load_fields);
         case fetch_add:
         case compare_swap: return update(m);
         case fence: return a_.Dmb(a64::InnerShareable, a64::BarrierAll);

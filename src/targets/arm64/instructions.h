@@ -39,6 +39,7 @@ enum class Form : uint8_t {
     V(Frintn, vv, 4)        V(Frintm, vv, 4)        V(Frintp, vv, 4)        V(Frintz, vv, 4) \
     V(Frsqrte, vv, 4)       V(Frsqrts, vvv, 4) \
     V(Fcmeq, vvv, 2)        V(Fcmgt, vvv, 2)        V(Fcmge, vvv, 2) \
+    V(Facgt, vvv, 2)        V(Facge, vvv, 2) \
     V(Scvtf, vv, 4)         V(Ucvtf, vv, 4)         V(Fcvtzs, vv, 4)        V(Fcvtzu, vv, 4) \
     V(Fcvtl, widen, 4)      V(Fcvtl2, widen2, 4)    V(Fcvtn, narrow, 4) \
     V(Add, vvv, 2)          V(Sub, vvv, 2)          V(Neg, vv, 2)           V(Clz, vv, 2) \
@@ -47,7 +48,9 @@ enum class Form : uint8_t {
     V(And, vvv, 2)          V(Orr, vvv, 2)          V(Eor, vvv, 2) \
     V(Bic, vvv, 2)          V(Orn, vvv, 2)          V(Mvn, vv, 2) \
     V(Shl, vvi, 2)          V(Ushr, vvi, 2)         V(Sshr, vvi, 2) \
-    V(Ushl, vvv, 2)         V(Sshl, vvv, 2)         V(Sri, accumulate_shift, 2) \
+    V(Ushl, vvv, 2)         V(Sshl, vvv, 2) \
+    V(Sri, accumulate_shift, 2)     V(Sli, accumulate_shift, 2) \
+    V(Usra, accumulate_shift, 4)    V(Ssra, accumulate_shift, 4) \
     V(Smin, vvv, 2)         V(Smax, vvv, 2)         V(Umin, vvv, 2)         V(Umax, vvv, 2) \
     V(Uminp, vvv, 2)        V(Umaxp, vvv, 2)        V(Addp, vvv, 2) \
     V(Cmeq, vvv, 2)         V(Cmgt, vvv, 2)         V(Cmge, vvv, 2)         V(Cmhi, vvv, 2)     V(Cmhs, vvv, 2) \
@@ -72,6 +75,7 @@ enum class Form : uint8_t {
     V(choose, special, 2)           /* first if it holds, else second; in either file */ \
     V(load, special, 5)             V(store, special, 1)    /* of `bytes`, in either file */ \
     V(load_splat, special, 7) \
+    V(load_fields, special, 8)      V(store_fields, special, 1)     /* a run of registers; `index` is the address */ \
     V(fetch_add, special, 20)       V(compare_swap, special, 20) \
     V(fence, special, 10)           V(clock, special, 20) \
     V(call, special, 20)            /* the function in first, with second as its argument */

@@ -90,6 +90,28 @@ Instruction Selector::access(M m, unsigned bytes, Value v) {
     return instruction;
 }
 
+// Arm only promises that each word moves at once if the instruction names the lanes, as these do.
+bool Selector::moves_fields(const Inst& access, Type type) {
+    return access.bytes > vector_bytes ||
+           (is_vector(type) && access.bytes == 4 && (access.flags & flag::volatile_) != 0);
+}
+
+Instruction Selector::access_fields(M m, Value v) {
+    Instruction instruction = access(m, 4, v);
+    instruction.run = std::max(p[v].bytes / vector_bytes, 1U);
+    instruction.regs[slot::index] = std::exchange(instruction.regs[slot::base], 0);
+    return instruction;
+}
+
+void Selector::write_fields(Value v) {
+    Instruction instruction = access_fields(M::store_fields, v);
+    Value fields = p[v].args[3];
+    for (unsigned n = instruction.run - 1; n > 0; --n, fields = p[fields].args[0])
+        instruction.regs[slot::first + n] = reg(p[fields].args[1]);
+    instruction.regs[slot::first] = reg(fields);
+    emit(instruction);
+}
+
 // Four floats in a row are one load, since a multiplication can take any lane.
 bool Selector::read_neighbours(Value v) {
     constexpr Value lookahead = 256;
@@ -112,6 +134,7 @@ bool Selector::read_neighbours(Value v) {
 Reg Selector::select_read(Value v) {
     const Inst& inst = p[v];
     ensure(inst.args[2] == 0, "NEON has no masked load");
+    if (moves_fields(inst, inst.type)) return emit(access_fields(M::load_fields, v), File::vector);
     if (elements_[v].reg != 0 || read_neighbours(v)) {
         const auto [loaded, lane] = elements_[v];
         return lane == 0 ? loaded : vector(M::Dup, 4, loaded, 0, 0, lane);
@@ -144,6 +167,7 @@ void Selector::select_write(Value v) {
     const Inst& inst = p[v];
     ensure(inst.args[2] == 0, "NEON has no masked store");
     const Inst& value = p[inst.args[3]];
+    if (moves_fields(inst, value.type)) return write_fields(v);
     Reg stored = value.op == Op::first_lane ? lowest(value.args[0]) : reg(inst.args[3]);
     const bool whole = is_vector(value.type);
     for (unsigned bytes = 2; whole && bytes >= inst.bytes; bytes /= 2) stored = vector(M::Xtn, bytes, stored);
@@ -182,6 +206,8 @@ Reg Selector::select(Value v) {
     case Op::clock: return select_effect(v);
     case Op::fence: return (inst.flags & flag::volatile_) != 0 ? select_effect(v) : 0;
     case Op::bitcast: return reg(inst.args[0]);
+    case Op::quad_of: return reg(inst.args[0]) + inst.low();
+    case Op::insert_quad: return 0;  // write_fields takes it apart
     case Op::splat:
     case Op::first_lane:
     case Op::mask_bits:

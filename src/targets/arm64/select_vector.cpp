@@ -1,4 +1,5 @@
 // Operations within lanes, and on scalar floats.
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -98,8 +99,72 @@ Reg Selector::select_conversion(const Inst& inst) {
     return narrows ? vector(M::Sqxtn, 4, result) : result;
 }
 
+// The count, if v is such a shift of 32-bit lanes by a constant, and nothing else needs it.
+std::optional<int32_t> Selector::absorbed_shift(Value v, Op op) const {
+    const Inst& inst = p[v];
+    if (inst.op != op || inst.type != Type::vi32 || !is_absorbed(v) || !p.is_constant(inst.args[1])) return {};
+    const auto count = static_cast<int32_t>(p[inst.args[1]].low() % 32);
+    return count != 0 ? std::optional(count) : std::nullopt;
+}
+
+// Above this many bits, each 32-bit lane of v is zero.
+unsigned Selector::significant_bits(Value v, unsigned depth) const {
+    const Inst& inst = p[v];
+    if (inst.op == Op::constant) return std::bit_width(inst.low());
+    if (inst.op == Op::read) return std::min(8U * inst.bytes, 32U);
+    if (depth == 6 || !has(inst.op, property::folds)) return 32;
+    const auto of = [&](unsigned i) { return significant_bits(inst.args[i], depth + 1); };
+    const bool known = p.is_constant(inst.args[1]);
+    const unsigned count = p[inst.args[1]].low() % 32;
+    switch (inst.op) {
+    case Op::and_:
+    case Op::umin: return std::min(of(0), of(1));
+    case Op::or_: return std::max(of(0), of(1));
+    case Op::shl: return known ? std::min(of(0) + count, 32U) : 32;
+    case Op::lshr: return known ? std::max(of(0), count) - count : 32;
+    case Op::smax: return known && of(1) < 32 ? std::min(std::max(of(0), of(1)), 31U) : 32;
+    case Op::smin: return known && std::max(of(0), of(1)) < 32 ? of(1) : 32;
+    default: return 32;
+    }
+}
+
+// Taking a byte out of each lane, or putting a field above others, in one instruction. Gives 0 if it is neither.
+Reg Selector::select_bit_field(const Inst& inst) {
+    const std::optional<int32_t> down = absorbed_shift(inst.args[0], Op::lshr);
+    if (inst.op == Op::and_ && down && *down % 8 == 0 && p.is_constant(inst.args[1], 0xff)) {
+        const uint32_t first = 0xffffff00 | *down / 8;  // tbl gives zero for a number that is out of range
+        return vector(M::Tbl, 1, reg(p[inst.args[0]].args[0]),
+                      constant(File::vector, {first, first + 4, first + 8, first + 12}));
+    }
+    for (unsigned side = 0; side < 2 && inst.op == Op::or_; ++side) {
+        const Value field = inst.args[side], below = inst.args[1 - side];
+        const std::optional<int32_t> up = absorbed_shift(field, Op::shl);
+        if (up && is_absorbed(below) && std::cmp_less_equal(significant_bits(below), *up))
+            return vector(M::Sli, 4, reg(p[field].args[0]), 0, reg(below), *up);
+    }
+    return 0;
+}
+
+// flt and fle, which can ignore the signs of both sides.
+Reg Selector::select_float_order(const Inst& inst, M m) {
+    const auto magnitude = [&](Value v) -> Value {
+        if (p[v].op == Op::fabs) return p[v].args[0];
+        return p[v].op == Op::constant && (p[v].imm & sign_bit(p[v].type)) == 0 ? v : 0;
+    };
+    Value x = inst.args[0], y = inst.args[1];
+    const auto saves = [&](Value v) { return p[v].op == Op::fabs && is_absorbed(v); };
+    if ((saves(x) || saves(y)) && magnitude(x) != 0 && magnitude(y) != 0) {
+        x = magnitude(x);
+        y = magnitude(y);
+        m = inst.op == Op::flt ? M::Facgt : M::Facge;
+    }
+    const Reg lesser = reg(x);
+    return vector(m, byte_width(p[x].type), reg(y), lesser);
+}
+
 Reg Selector::select_logic(Value v, M m) {
     const Inst& inst = p[v];
+    if (const Reg field = select_bit_field(inst)) return field;
     if (const Value inverse = inverse_of(v)) return vector(M::Mvn, 1, reg(inverse));
     for (unsigned side = 0; side < 2 && inst.op != Op::xor_; ++side) {
         if (const Value inverse = inverse_of(inst.args[side]))
@@ -112,8 +177,12 @@ Reg Selector::select_vector_sum(const Inst& inst, M m) {
     for (unsigned side = m == M::Add ? 0 : 1; side < 2 && inst.type == Type::vi32; ++side) {
         const Inst& term = p[inst.args[side]];
         const Value other = inst.args[1 - side];
-        if (term.op == Op::mul && is_absorbed(inst.args[side]) && is_absorbed(other) && !p.is_constant(other))
+        if (!is_absorbed(other) || p.is_constant(other)) continue;
+        if (term.op == Op::mul && is_absorbed(inst.args[side]))
             return vector(m == M::Add ? M::Mla : M::Mls, 4, reg(term.args[0]), reg(term.args[1]), reg(other));
+        if (m != M::Add || (term.op != Op::lshr && term.op != Op::ashr)) continue;
+        if (const std::optional<int32_t> count = absorbed_shift(inst.args[side], term.op))
+            return vector(term.op == Op::lshr ? M::Usra : M::Ssra, 4, reg(term.args[0]), 0, reg(other), *count);
     }
     return vector(m, byte_width(inst.type), reg(inst.args[0]), reg(inst.args[1]));
 }
@@ -141,13 +210,20 @@ Reg Selector::select_vector_shift(const Inst& inst, const Pattern& pattern) {
     if (p.is_constant(inst.args[1])) {
         const auto count = static_cast<int32_t>(p[inst.args[1]].imm % width);
         if (count == 0) return x;
+        if (inst.op == Op::shl && count == 1) return vector(M::Add, bytes, x, x);  // more units can add than shift
         if (inst.op == Op::rotl && bytes == 4 && count == 16) return vector(M::Rev32, 2, x);
         if (inst.op == Op::rotl && bytes == 4 && count % 8 == 0) return vector(M::Tbl, 1, x, byte_table(count / 8));
         const Reg shifted = vector(pattern.by_constant, bytes, x, 0, 0, count);
         return inst.op == Op::rotl ? vector(M::Sri, bytes, x, 0, shifted, static_cast<int32_t>(width) - count)
                                    : shifted;
     }
-    if (inst.op != Op::rotl) return vector(pattern.m, bytes, x, inst.op == Op::shl ? y : vector(M::Neg, bytes, y));
+    if (inst.op == Op::shl) return vector(pattern.m, bytes, x, y);
+    if (inst.op != Op::rotl && p[inst.args[1]].op == Op::lanes) {
+        Lanes counts = p.tables[p[inst.args[1]].imm];
+        for (uint32_t& count : counts) count = 0 - count;
+        return vector(pattern.m, bytes, x, constant(File::vector, counts));
+    }
+    if (inst.op != Op::rotl) return vector(pattern.m, bytes, x, vector(M::Neg, bytes, y));
     const Reg count = vector(M::And, 1, y, vector_constant(inst.type, width - 1));
     const Reg wrapped = vector(M::Ushl, bytes, x, vector(M::Sub, bytes, count, vector_constant(inst.type, width)));
     return vector(M::Orr, 1, wrapped, vector(M::Ushl, bytes, x, count));
@@ -194,6 +270,8 @@ Reg Selector::select_vector(Value v) {
     case Op::fmin:
     case Op::fmax: return select_extremum(inst);
     case Op::rsqrt_estimate: return select_estimate(inst);
+    case Op::flt:
+    case Op::fle: return select_float_order(inst, pattern->m);
     case Op::fne: return vector(M::Mvn, 1, vector(pattern->m, bytes, x, y));
     case Op::fabs:
         if (operand.op == Op::fsub && is_absorbed(inst.args[0]))

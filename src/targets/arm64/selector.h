@@ -43,6 +43,9 @@ private:
     Reg shared_sum(Reg base, Index index, int32_t number);
     void set_address(Instruction& instruction, Value access, Index index, int32_t displacement);
     Instruction access(M m, unsigned bytes, Value v);
+    static bool moves_fields(const Inst& access, Type type);
+    Instruction access_fields(M m, Value v);
+    void write_fields(Value v);
     bool read_neighbours(Value v);
     Reg select_read(Value v);
     Reg select_gather(Value v);
@@ -70,6 +73,10 @@ private:
     Reg select_extremum(const Inst& inst);
     Reg select_estimate(const Inst& inst);
     Reg select_conversion(const Inst& inst);
+    std::optional<int32_t> absorbed_shift(Value v, Op op) const;
+    unsigned significant_bits(Value v, unsigned depth = 0) const;
+    Reg select_bit_field(const Inst& inst);
+    Reg select_float_order(const Inst& inst, M m);
     Reg select_logic(Value v, M m);
     Reg select_vector_sum(const Inst& inst, M m);
     Reg select_product(const Inst& inst, M m);

@@ -1,11 +1,22 @@
 #include "builtins/image.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::lang {
 
+Image::Image(Builder& builder, MemoryId raw, const ImageState& known, MemoryId table, const TableRow& row)
+    : Image(builder, raw, known, {table, row.record().value, 4}) {
+    row_ = row;
+}
+
 Int Image::word(uint32_t position, Value level) const {
-    const Address at{record_.memory, level, 4 * image_record::level_words, record_.offset + (4 * position)};
+    Address at{record_.memory, level, 4 * image_record::level_words, record_.offset + (4 * position)};
+    if (row_) {
+        const Int first(b, record_.index);
+        at.index = (level != 0 ? first + (Int(b, level) * image_record::level_words) : first).value;
+        at.scale = record_.scale;
+    }
     return {b, b.load(Type::i32, at)};
 }
 
@@ -45,12 +56,17 @@ UInt Image::checked_index(const TexelPlace& at) const {
 }
 
 Inst Image::access(Op op, Int index, Bool mask, unsigned word) const {
+    uint32_t scale = state.format.bytes;
+    if (row_) {
+        mask = mask & (UInt(index) < row_->bytes() / scale);
+        index = Int(row_->address() + (UInt(index).resize(64) * std::exchange(scale, 1)));
+    }
     return {.op = op,
             .type = op == Op::load ? Type::i32 : Type::none,
             .bytes = std::min<uint8_t>(state.format.bytes, 4),
             .memory = texels_,
             .args = {index.value, mask.value},
-            .imm = Inst::pair(4 * word, state.format.bytes)};
+            .imm = Inst::pair(4 * word, scale)};
 }
 
 TexelWords Image::fetch(const TexelPlace& at, Int level, Bool inside, const TexelWords& outside) const {

@@ -1,5 +1,6 @@
 // Reading and writing the texels of an image whose format is known. Its layout is read from a record of i32s.
 #pragma once
+#include "builtins/descriptor_table.h"
 #include "builtins/texels.h"
 
 namespace heddle::lang {
@@ -11,14 +12,6 @@ enum : uint32_t { width, height, depth, offset, row_pitch, slice_pitch, level_wo
 inline constexpr uint32_t words = first_level + (limits::image_levels * level_words);
 }  // namespace image_record
 
-// What is compiled in about an image.
-struct ImageState {
-    TexelFormat format{};     // with none, it reads zeros
-    bool has_levels = false;  // more than one
-
-    bool operator==(const ImageState&) const = default;
-};
-
 using TexelPlace = std::array<Int, 3>;
 
 // Its functions have no control flow, so the builder merges what the components of one colour share.
@@ -26,8 +19,10 @@ class Image {
 public:
     Image(Builder& builder, MemoryId texels, const ImageState& known, Address record)
         : b(builder), state(known), coder(builder, known.format), texels_(texels), record_(record) {}
+    // The image in a row of a table, whose texels are reached through a raw memory.
+    Image(Builder& builder, MemoryId raw, const ImageState& known, MemoryId table, const TableRow& row);
 
-    ImageShape shape() const { return b.program().memories[texels_].shape; }
+    ImageShape shape() const { return b.program().memories[row_ ? record_.memory : texels_].shape; }
     Int size(unsigned axis, Int level) const { return of_level(image_record::width + axis, level); }
     Int query(ImageQuery what, Int level) const;
 
@@ -53,6 +48,7 @@ private:
 
     MemoryId texels_;
     Address record_;
+    std::optional<TableRow> row_;
 };
 
 }  // namespace heddle::lang

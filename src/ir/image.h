@@ -74,10 +74,25 @@ struct SamplerSource {
     Sampler fixed{};
 };
 
+// What is compiled in about an image.
+struct ImageState {
+    TexelFormat format{};     // with none, it reads zeros
+    bool has_levels = false;  // more than one
+
+    bool operator==(const ImageState&) const = default;
+};
+
+// The different kinds of image and sampler in a table of descriptors.
+struct ImageChoices {
+    std::vector<ImageState> images{};
+    std::vector<Sampler> samplers{};
+};
+
 // What a launch binds to a slot besides bytes.
 struct ImageBinding {
     const ImageView* view = nullptr;
     const Sampler* sampler = nullptr;
+    const ImageChoices* table = nullptr;  // in place of both
 };
 
 }  // namespace heddle

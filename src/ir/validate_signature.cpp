@@ -130,7 +130,8 @@ private:
         const Rule& rule = rules[static_cast<unsigned>(inst_.op) - static_cast<unsigned>(Op::image_load)];
         if (!is_bound(inst_.memory) || program_.memories[inst_.memory].shape == ImageShape::none)
             return "its memory is not an image";
-        if (!chain_matches(rule.operands)) return "its operands have the wrong number or types";
+        if (!chain_matches(rule.operands) && !chain_matches(std::string(rule.operands) + "ii"))
+            return "its operands have the wrong number or types";
         if (inst_.low() >= rule.numbers) return "its number is too large";
         if (takes_sampler(inst_.op) && inst_.high() >= program_.samplers.size()) return "its sampler does not exist";
         if (inst_.op == Op::image_store) return unless(t_ == Type::none, "it gives no value");

@@ -6,8 +6,9 @@ namespace heddle {
 
 // What a program is lowered for.
 struct ImageKey {
-    std::vector<lang::ImageState> images;  // for each memory that is an image, in order
-    std::vector<Sampler> samplers;         // for each of Program::samplers
+    // Each has one choice, unless its slot holds a table of descriptors.
+    std::vector<std::vector<ImageState>> images;  // for each memory that is an image, in order
+    std::vector<std::vector<Sampler>> samplers;   // for each of Program::samplers
 
     bool operator==(const ImageKey&) const = default;
 };

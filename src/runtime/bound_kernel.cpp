@@ -8,6 +8,7 @@
 #include "compiler/floating_point.h"
 #include "ir/error.h"
 #include "ir/slots.h"
+#include "runtime/descriptor_table.h"
 #include "runtime/print_buffer.h"
 
 namespace heddle {
@@ -18,21 +19,6 @@ constexpr size_t most_variants = 16;
 const ImageBinding& bound_at(const Launch& launch, uint32_t slot) {
     if (slot >= launch.images.size()) throw Error(fmt::format("the launch has no image or sampler for slot {}", slot));
     return launch.images[slot];
-}
-
-void write_record(const ImageView& view, uint32_t slot, uint32_t* record) {
-    const uint32_t texel = view.format.bytes;
-    if (view.levels.empty() || view.levels.size() > limits::image_levels)
-        throw Error(fmt::format("the image in slot {} needs from 1 to {} levels", slot, limits::image_levels));
-    record =
-        std::ranges::copy(std::array{static_cast<uint32_t>(view.levels.size()), view.tags[0], view.tags[1]}, record)
-            .out;
-    for (const auto& [size, offset, row_pitch, slice_pitch] : view.levels) {
-        if ((offset | row_pitch | slice_pitch) % texel != 0)
-            throw Error(fmt::format("the offset and pitches of the image in slot {} are not whole texels", slot));
-        record = std::ranges::copy(size, record).out;
-        record = std::ranges::copy(std::array{offset / texel, row_pitch / texel, slice_pitch / texel}, record).out;
-    }
 }
 
 }  // namespace
@@ -50,17 +36,17 @@ ImageKey BoundKernel::describe_images(const Launch& launch, std::vector<uint32_t
     ImageKey key;
     for (const Memory& memory : program_.memories) {
         if (memory.shape == ImageShape::none) continue;
-        const ImageView* view = bound_at(launch, memory.slot).view;
-        lang::ImageState& state = key.images.emplace_back();
-        records.resize(records.size() + lang::image_record::words);
-        if (view == nullptr || view->format.bytes == 0) continue;
-        state = {view->format, view->levels.size() > 1};
-        write_record(*view, memory.slot, &records[records.size() - lang::image_record::words]);
+        const ImageBinding& bound = bound_at(launch, memory.slot);
+        std::vector<ImageState>& states = key.images.emplace_back(1);
+        if (bound.table != nullptr) states = bound.table->images;
+        if (bound.view != nullptr && bound.view->format.bytes != 0) states = {append_record(*bound.view, records)};
+        records.resize(key.images.size() * lang::image_record::words);
     }
     if (key.images.empty()) return key;
     for (const auto& [slot, fixed] : program_.samplers) {
-        const Sampler* bound = slot >= 0 ? bound_at(launch, slot).sampler : nullptr;
-        key.samplers.push_back(bound != nullptr ? *bound : fixed);
+        const ImageBinding bound = slot >= 0 ? bound_at(launch, slot) : ImageBinding{};
+        key.samplers.push_back(bound.table != nullptr ? bound.table->samplers
+                                                      : std::vector{bound.sampler != nullptr ? *bound.sampler : fixed});
     }
     return key;
 }

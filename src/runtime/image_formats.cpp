@@ -111,6 +111,8 @@ constexpr FormatRun format_runs[] = {
 constexpr NamedFormat packed_vulkan_formats[] = {
     {VK_FORMAT_R4G4B4A4_UNORM_PACK16, format_of("abgr", unorm, {4})},
     {VK_FORMAT_B4G4R4A4_UNORM_PACK16, format_of("argb", unorm, {4})},
+    {VK_FORMAT_A4R4G4B4_UNORM_PACK16, format_of("bgra", unorm, {4})},
+    {VK_FORMAT_A4B4G4R4_UNORM_PACK16, format_of("rgba", unorm, {4})},
     {VK_FORMAT_R5G6B5_UNORM_PACK16, format_of("bgr", unorm, {5, 6, 5})},
     {VK_FORMAT_B5G6R5_UNORM_PACK16, format_of("rgb", unorm, {5, 6, 5})},
     {VK_FORMAT_R5G5B5A1_UNORM_PACK16, format_of("abgr", unorm, {1, 5})},

@@ -29,6 +29,7 @@ constexpr std::array<std::string_view, 3> specialise_names{"never", "auto", "alw
 constexpr std::array<std::string_view, 4> gang_names{"1", "2", "4", "8"};
 constexpr std::array<std::string_view, 2> switch_names{"off", "on"};
 constexpr std::array<std::string_view, 3> checking_names{"off", "on", "fail"};
+constexpr std::array<std::string_view, 3> device_type_names{"cpu", "integrated", "discrete"};
 constexpr unsigned max_threads = 1024;
 
 #if defined(__x86_64__)
@@ -189,6 +190,8 @@ Settings read_settings() {
         result.compile.checking = static_cast<Checking>(choose("HEDDLE_CHECK", checking_names, checking));
     result.fallback &= result.compile.checking != Checking::fail;  // it would run a faulty launch twice
     result.cache = cache_folder();
+    if (const std::string_view type = variable("HEDDLE_DEVICE_TYPE"); !type.empty())
+        result.device_type = static_cast<DeviceType>(choose("HEDDLE_DEVICE_TYPE", device_type_names, type));
     for (std::string_view rest = variable("HEDDLE_DEBUG"); !rest.empty();) {
         const std::string_view item = rest.substr(0, rest.find(','));
         rest.remove_prefix(std::min(item.size() + 1, rest.size()));

@@ -14,11 +14,15 @@ struct ShaderRange {
     bool holds(uint32_t number) const { return number >= first && number <= last; }
 };
 
+// What the drivers say that they are. The last two are GPUs.
+enum class DeviceType : uint8_t { cpu, integrated, discrete };
+
 struct Settings {
     CompileOptions compile;  // HEDDLE_TARGET, HEDDLE_OPT and HEDDLE_DEBUG; by default, the best target for this CPU
     unsigned threads = 1;    // HEDDLE_THREADS; by default, the cores that the process may use
     bool perf = false;       // HEDDLE_DEBUG=perf
     std::string cache{};     // HEDDLE_CACHE: a folder, or empty for no cache
+    DeviceType device_type = DeviceType::cpu;  // HEDDLE_DEVICE_TYPE
 
     // See docs/bisecting.md.
     ShaderRange only{1, UINT32_MAX}, skip{};  // HEDDLE_DEBUG=only= and skip=

@@ -84,6 +84,15 @@ TEST(Images, HaveLayersAndFaces) {
         {{.size = {1, 1, 12}}, {.size = {2, 1, 3}}}, {203, 208, 3, 5});
 }
 
+TEST(Images, ACubesGradientsCountAlongItsFace) {
+    expect_output("layout(binding = 1) uniform samplerCube cube;", R"(
+        if (i == 1) return;
+        o[0] = textureGrad(cube, vec3(1, 0.1, 0.1), vec3(10, 1, 1), vec3(0)).x;
+        o[1] = textureGrad(cube, vec3(1, 0.1, 0.1), vec3(0), vec3(0, 1, 0)).x;
+        o[2] = textureGrad(cube, vec3(0.1, -2, 0.1), vec3(0, 0, 4), vec3(0)).x;)",
+                  {{.size = {4, 4, 6}, .levels = 3}}, {5, 96, 123});
+}
+
 TEST(Images, AndSamplersMayBeChosenFromArrays) {
     const Picture repeating{.sampler = {.normalized = true, .addressing = {Addressing::repeat}}};
     expect_output(R"(

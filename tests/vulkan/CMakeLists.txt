@@ -11,6 +11,11 @@ set_tests_properties(vulkan_bad_setting PROPERTIES
     ENVIRONMENT "VK_DRIVER_FILES=${vulkan_manifest};HEDDLE_OPT=fast"
     PASS_REGULAR_EXPRESSION "heddle: vkCreateInstance: HEDDLE_OPT: 'fast' is not one of")
 
+add_test(NAME vulkan_device_type COMMAND ${VULKANINFO} --summary)
+set_tests_properties(vulkan_device_type PROPERTIES
+    ENVIRONMENT "VK_DRIVER_FILES=${vulkan_manifest};HEDDLE_DEVICE_TYPE=discrete;DISPLAY=;WAYLAND_DISPLAY="
+    PASS_REGULAR_EXPRESSION "apiVersion += 1.3.*DISCRETE_GPU")
+
 if(HEDDLE_SANITIZE)  # a sanitized library loads only into a sanitized program
-    set_tests_properties(vulkaninfo vulkan_bad_setting PROPERTIES DISABLED ON)
+    set_tests_properties(vulkaninfo vulkan_bad_setting vulkan_device_type PROPERTIES DISABLED ON)
 endif()

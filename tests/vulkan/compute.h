@@ -23,6 +23,7 @@ inline constexpr std::string_view prelude = R"(#version 450
 #extension GL_EXT_shader_atomic_int64 : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_EXT_buffer_reference : require
+#extension GL_EXT_nonuniform_qualifier : require
 layout(binding = 0) buffer Results { uint results[]; };
 )";
 
@@ -32,21 +33,35 @@ inline Words counting(size_t size) {
     return words;
 }
 
+inline constexpr VkDescriptorBindingFlags bindless =
+    VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT;
+
 inline VkDescriptorBufferInfo whole(const HostBuffer& buffer) { return {buffer.handle, 0, VK_WHOLE_SIZE}; }
 
 class Compute : public DeviceTest {
 protected:
     using DeviceTest::DeviceTest;
 
-    // Binding 0 of set 0 holds the results.
-    void lay_out(size_t result_words, std::vector<Bindings> bindings = {{}}) {
+    // Binding 0 of set 0 holds the results. Every other binding has the flags; a variable count is one short of the
+    // most.
+    void lay_out(size_t result_words, std::vector<Bindings> bindings = {{}}, VkDescriptorBindingFlags flags = 0) {
         bindings[0].push_back({0, storage, 1, stage});
         std::vector<VkDescriptorPoolSize> sizes;
+        Words counts;
         for (const Bindings& set : bindings) {
-            for (const auto& binding : set) sizes.push_back({binding.descriptorType, binding.descriptorCount + 1});
-            const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                                       .bindingCount = static_cast<uint32_t>(set.size()),
-                                                       .pBindings = set.data()};
+            Words all_flags(set.size(), flags);
+            if (counts.empty()) all_flags.back() = 0;
+            counts.push_back(set.empty() ? 0 : set.front().descriptorCount - 1);
+            const VkDescriptorSetLayoutBindingFlagsCreateInfo flag_info{
+                VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr,
+                static_cast<uint32_t>(set.size()), all_flags.data()};
+            for (const auto& binding : set) sizes.push_back({binding.descriptorType, binding.descriptorCount + 4});
+            const VkDescriptorSetLayoutCreateInfo info{
+                .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                .pNext = &flag_info,
+                .flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT,
+                .bindingCount = static_cast<uint32_t>(set.size()),
+                .pBindings = set.data()};
             check(vkCreateDescriptorSetLayout(device, &info, nullptr, &set_layouts.emplace_back()));
         }
         at_end([this] { destroy_layouts(); });
@@ -55,11 +70,17 @@ protected:
         const VkPipelineLayoutCreateInfo info{
             VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, count, set_layouts.data(), 1, &constants};
         check(vkCreatePipelineLayout(device, &info, nullptr, &layout));
-        VkDescriptorPool pool = make(vkCreateDescriptorPool, vkDestroyDescriptorPool,
-                                     {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, count,
-                                      static_cast<uint32_t>(sizes.size()), sizes.data()});
-        const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool,
-                                                     count, set_layouts.data()};
+        const VkDescriptorPoolInlineUniformBlockCreateInfo blocks{
+            VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO, nullptr, 4};
+        const VkDescriptorSetVariableDescriptorCountAllocateInfo variable{
+            VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO, nullptr, count, counts.data()};
+        const bool varies = (flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
+        VkDescriptorPool pool = make(
+            vkCreateDescriptorPool, vkDestroyDescriptorPool,
+            {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, &blocks, VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT,
+             count, static_cast<uint32_t>(sizes.size()), sizes.data()});
+        const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                                     varies ? &variable : nullptr, pool, count, set_layouts.data()};
         sets.resize(count);
         check(vkAllocateDescriptorSets(device, &allocation, sets.data()));
         results = make_buffer(Words(result_words));
@@ -72,11 +93,12 @@ protected:
         vkDestroyPipelineLayout(device, std::exchange(layout, nullptr), nullptr);
     }
 
-    void write(uint32_t set, uint32_t binding, VkDescriptorType type,
-               const std::vector<VkDescriptorBufferInfo>& ranges) {
+    void write(uint32_t set, uint32_t binding, VkDescriptorType type, const std::vector<VkDescriptorBufferInfo>& ranges,
+               uint32_t element = 0) {
         const VkWriteDescriptorSet update{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                           .dstSet = sets[set],
                                           .dstBinding = binding,
+                                          .dstArrayElement = element,
                                           .descriptorCount = static_cast<uint32_t>(ranges.size()),
                                           .descriptorType = type,
                                           .pBufferInfo = ranges.data()};

@@ -206,22 +206,180 @@ TEST_F(Compute, ABufferIsReachedByItsAddress) {
     EXPECT_EQ(dispatch(1, {}, {static_cast<uint32_t>(address), static_cast<uint32_t>(address >> 32)}), Words{4});
 }
 
-TEST_F(Compute, APipelineCacheIsItsHeader) {
-    const std::string damaged = "not a cache";
-    VkPipelineCache cache =
-        make(vkCreatePipelineCache, vkDestroyPipelineCache,
-             {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, nullptr, 0, damaged.size(), damaged.data()});
-    VkPipelineCacheHeaderVersionOne header{};
-    size_t size = sizeof header - 1;
-    EXPECT_EQ(vkGetPipelineCacheData(device, cache, &size, &header), VK_INCOMPLETE);
-    EXPECT_EQ(size, 0U);
-    check(vkGetPipelineCacheData(device, cache, &size, nullptr));
-    ASSERT_EQ(size, sizeof header);
-    check(vkGetPipelineCacheData(device, cache, &size, &header));
+// With few descriptors each has a slot, and with many they share a table.
+struct DescriptorArrays : Compute, testing::WithParamInterface<uint32_t> {};
+
+TEST_P(DescriptorArrays, NeedNoLengthAndTakeAnyIndex) {
+    const uint32_t last = GetParam() - 2;
+    lay_out(8, {{{1, storage, GetParam(), stage}}, {{0, uniform, GetParam(), stage}}},
+            bindless | VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT);
+    const HostBuffer low = make_buffer({10, 11}), high = make_buffer({20, 21, 22});
+    write(0, 1, storage, {whole(low)}, 1);
+    write(1, 0, uniform, {whole(make_buffer({100})), whole(make_buffer({200}))});
+    compile(R"(layout(local_size_x = 8) in;
+               layout(push_constant) uniform Constants { uint last; };
+               layout(binding = 1) buffer Data { uint x[]; } data[];
+               layout(set = 1, binding = 0) uniform Base { uint x; } bases[];
+               void main() {
+                   uint i = gl_LocalInvocationID.x, which = i < 4 ? 1 : last;
+                   results[i] = bases[nonuniformEXT(i % 2)].x + data[nonuniformEXT(which)].x[i % 4] +
+                                1000 * data[nonuniformEXT(which)].x.length();
+                   barrier();
+                   atomicAdd(data[nonuniformEXT(which)].x[0], 1);
+                   if (i % 4 != 0) data[nonuniformEXT(which)].x[i % 4] = i;
+               })");
+    VkCommandBuffer commands = record([&](VkCommandBuffer buffer) {
+        bind(buffer);
+        push(buffer, 0, {last});
+        vkCmdDispatch(buffer, 1, 1, 1);
+    });
+    const auto run_with = [&](const HostBuffer& chosen) {
+        write(0, 1, storage, {whole(chosen)}, last);
+        submit(commands);
+        check(vkQueueWaitIdle(queue));
+        return results.contents();
+    };
+    EXPECT_EQ(run_with(high), (Words{2110, 2211, 2100, 2200, 3120, 3221, 3122, 3200}));
+    EXPECT_EQ(low.contents(), (Words{14, 1}));
+    EXPECT_EQ(high.contents(), (Words{24, 5, 6}));
+    EXPECT_EQ(run_with(make_buffer({30}))[4], 1130U);
+}
+
+TEST_P(DescriptorArrays, MayHoldWhatWasDestroyed) {
+    lay_out(1, {{{1, storage, GetParam(), stage}}}, bindless);
+    const VkBufferCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, nullptr, 0, 1 << 20,
+                                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+    const VkMemoryAllocateInfo size{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, info.size};
+    VkBuffer buffer{};
+    VkDeviceMemory memory{};
+    check(vkCreateBuffer(device, &info, nullptr, &buffer));
+    check(vkAllocateMemory(device, &size, nullptr, &memory));
+    check(vkBindBufferMemory(device, buffer, memory, 0));
+    write(0, 1, storage, {{buffer, 0, VK_WHOLE_SIZE}, whole(make_buffer({1, 42}))});
+    vkDestroyBuffer(device, buffer, nullptr);
+    vkFreeMemory(device, memory, nullptr);
+    compile(R"(layout(push_constant) uniform Constants { uint which; };
+               layout(binding = 1) restrict readonly buffer Data { uint x[]; } data[];
+               void main() { results[gl_WorkGroupID.x] = data[which].x[data[which].x[0]]; })");
+    EXPECT_EQ(dispatch(100'000, {}, {1}), Words{42});
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, DescriptorArrays, testing::Values(4, 100'000), testing::PrintToStringParamName());
+
+TEST_F(Compute, InlineBlocksAreWrittenAndCopiedByTheByte) {
+    constexpr VkDescriptorType type = VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+    lay_out(3, {{{1, type, 8, stage}, {2, type, 4, stage}}});
+    const Words values{5, 6};
+    const VkWriteDescriptorSetInlineUniformBlock block{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK,
+                                                       nullptr, 8, values.data()};
+    const VkWriteDescriptorSet update{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, &block, sets[0], 1, 0, 8, type};
+    const VkCopyDescriptorSet copy{VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET, nullptr, sets[0], 1, 4, sets[0], 2, 0, 4};
+    vkUpdateDescriptorSets(device, 1, &update, 1, &copy);
+    compile(R"(layout(binding = 1) uniform A { uint a, b; };
+               layout(binding = 2) uniform B { uint c; };
+               void main() { results[0] = a; results[1] = b; results[2] = c; })");
+    EXPECT_EQ(dispatch(1), (Words{5, 6, 6}));
+}
+
+TEST_F(Compute, PushedDescriptorsAddToThoseBefore) {
+    const Bindings bindings{{0, storage, 1, stage}, {1, uniform, 1, stage}};
+    VkDescriptorSetLayout set = make(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+                                     {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr,
+                                      VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, 2, bindings.data()});
+    layout = make(vkCreatePipelineLayout, vkDestroyPipelineLayout,
+                  {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 1, &set});
+    const VkDescriptorUpdateTemplateEntry entry{1, 0, 1, uniform};
+    VkDescriptorUpdateTemplate update =
+        make(vkCreateDescriptorUpdateTemplate, vkDestroyDescriptorUpdateTemplate,
+             {VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO, nullptr, 0, 1, &entry,
+              VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS_KHR, VK_NULL_HANDLE, compute, layout, 0});
+    compile("layout(binding = 1) uniform In { uint digit; }; void main() { results[0] = 10 * results[0] + digit; }");
+    results = make_buffer({0});
+    const std::array ranges{whole(results), whole(make_buffer({1})), whole(make_buffer({2}))};
+    run([&](VkCommandBuffer commands) {
+        vkCmdBindPipeline(commands, compute, pipeline);
+        const VkWriteDescriptorSet first{
+            VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, {}, 0, 0, 1, storage, nullptr, ranges.data()};
+        extension<PFN_vkCmdPushDescriptorSetKHR>("vkCmdPushDescriptorSetKHR")(commands, compute, layout, 0, 1, &first);
+        for (const size_t i : {1, 2}) {
+            extension<PFN_vkCmdPushDescriptorSetWithTemplateKHR>("vkCmdPushDescriptorSetWithTemplateKHR")(
+                commands, update, layout, 0, &ranges[i]);
+            vkCmdDispatch(commands, 1, 1, 1);
+            barrier(commands);
+        }
+    });
+    EXPECT_EQ(results.contents(), Words{12});
+}
+
+struct PipelineCaches : Compute {
+    VkPipelineCache make_cache(const std::string& data = "") {
+        return make(vkCreatePipelineCache, vkDestroyPipelineCache,
+                    {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, nullptr, 0, data.size(), data.data()});
+    }
+
+    std::string data_of(VkPipelineCache cache) {
+        size_t size = 0;
+        check(vkGetPipelineCacheData(device, cache, &size, nullptr));
+        std::string data(size, 0);
+        check(vkGetPipelineCacheData(device, cache, &size, data.data()));
+        return data;
+    }
+
+    // The pipeline stores `value`. Also sets `is_hit`.
+    VkResult create(VkPipelineCache cache, uint32_t value, VkPipelineCreateFlags flags = 0) {
+        VkComputePipelineCreateInfo info =
+            describe(spirv("layout(constant_id = 0) const uint x = 0; void main() { results[0] = x; }"));
+        const VkSpecializationMapEntry entry{0, 0, 4};
+        const VkSpecializationInfo constants{1, &entry, 4, &value};
+        VkPipelineCreationFeedback whole{}, of_stage{};
+        const VkPipelineCreationFeedbackCreateInfo feedback{VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO,
+                                                            nullptr, &whole, 1, &of_stage};
+        info.pNext = &feedback;
+        info.flags = flags;
+        info.stage.pSpecializationInfo = &constants;
+        const VkResult result = vkCreateComputePipelines(device, cache, 1, &info, nullptr, &pipeline);
+        vkDestroyShaderModule(device, info.stage.module, nullptr);
+        at_end([this, made = pipeline] { vkDestroyPipeline(device, made, nullptr); });
+        is_hit = (whole.flags & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT) != 0;
+        return result;
+    }
+
+    bool is_hit = false;
+};
+
+TEST_F(PipelineCaches, ShareShadersThatAreAlike) {
+    constexpr VkPipelineCreateFlags only_cached = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
+    lay_out(1);
+    VkPipelineCache cache = make_cache(), merged = make_cache();
+    check(create(cache, 1));
+    EXPECT_FALSE(is_hit);
+    EXPECT_EQ(create(cache, 2, only_cached), VK_PIPELINE_COMPILE_REQUIRED);
+    EXPECT_EQ(pipeline, nullptr);
+    check(vkMergePipelineCaches(device, merged, 1, &cache));
+    check(create(merged, 1, only_cached));
+    EXPECT_TRUE(is_hit);
+    EXPECT_EQ(dispatch(1), Words{1});
+}
+
+TEST_F(PipelineCaches, StartEmptyFromDamagedOrForeignData) {
+    lay_out(1);
+    const std::string empty = data_of(make_cache());
     VkPhysicalDeviceProperties properties;
     vkGetPhysicalDeviceProperties(physical_device, &properties);
-    EXPECT_EQ(header.headerSize, size);
-    EXPECT_EQ(std::to_array(header.pipelineCacheUUID), std::to_array(properties.pipelineCacheUUID));
+    ASSERT_EQ(empty.substr(0, 8), std::string("\x20\0\0\0\1\0\0\0", 8));
+    EXPECT_EQ(empty.substr(16), std::string(properties.pipelineCacheUUID, properties.pipelineCacheUUID + VK_UUID_SIZE));
+    uint32_t value = 0;
+    for (const std::string& data :
+         {empty, empty.substr(0, 9), empty + "more", std::string(100, '\xff'), empty.substr(0, 31) + "9"}) {
+        VkPipelineCache cache = make_cache(data);
+        EXPECT_EQ(data_of(cache), empty);
+        check(create(cache, ++value));
+        EXPECT_EQ(dispatch(1), Words{value});
+    }
+    std::string part(empty.size() - 1, 0);
+    size_t size = part.size();
+    EXPECT_EQ(vkGetPipelineCacheData(device, make_cache(), &size, part.data()), VK_INCOMPLETE);
+    EXPECT_EQ(size, 0U);
 }
 
 struct BadShaders : Compute {

@@ -57,10 +57,18 @@ protected:
     }
 
     void write_image(uint32_t binding, VkDescriptorType type, VkImageView view, VkSampler sampler = VK_NULL_HANDLE,
-                     VkBufferView texels = VK_NULL_HANDLE) {
+                     VkBufferView texels = VK_NULL_HANDLE, uint32_t element = 0) {
         const VkDescriptorImageInfo info{sampler, view, general};
-        const VkWriteDescriptorSet update{
-            VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, sets[0], binding, 0, 1, type, &info, nullptr, &texels};
+        const VkWriteDescriptorSet update{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                          nullptr,
+                                          sets[0],
+                                          binding,
+                                          element,
+                                          1,
+                                          type,
+                                          &info,
+                                          nullptr,
+                                          &texels};
         vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
     }
 };
@@ -133,11 +141,88 @@ TEST_F(Images, ATexelBufferEndsWithItsRange) {
     EXPECT_EQ(Words(data.words.begin() + 15, data.words.end()), (Words{0, 0x3c003c00, 0x3c00}));
 }
 
-struct BadRegions : Images {
-    BadRegions() : Images(false) {}
+struct ImageArrays : Images, testing::WithParamInterface<uint32_t> {};
+
+TEST_P(ImageArrays, MixFormatsAndSamplers) {
+    constexpr VkDescriptorType combined = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                               written = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+    const uint32_t count = GetParam();
+    lay_out(16,
+            {{{1, combined, count, stage},
+              {2, written, count, stage},
+              {3, VK_DESCRIPTOR_TYPE_SAMPLER, count, stage},
+              {4, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 1, stage}}},
+            bindless);
+    VkSampler nearest =
+        make(vkCreateSampler, vkDestroySampler, {.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, .maxLod = 1});
+    VkSampler linear = make(vkCreateSampler, vkDestroySampler,
+                            {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, nullptr, 0, VK_FILTER_LINEAR, VK_FILTER_LINEAR});
+    VkImage image = make_image(), other = make_image();
+    VkImageView rgba = make_view(image, VK_FORMAT_R8G8B8A8_UNORM, {colour, 0, 2, 0, 1});
+    write_image(1, combined, rgba, nearest, {}, 0);
+    write_image(1, combined, rgba, linear, {}, 1);
+    write_image(1, combined, make_view(image, VK_FORMAT_B8G8R8A8_UNORM, {colour, 0, 1, 1, 1}), nearest, {}, 2);
+    write_image(1, combined, VK_NULL_HANDLE, nearest, {}, 3);
+    write_image(4, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, rgba);
+    for (const uint32_t i : {0, 1}) {
+        write_image(2, written, make_view(other, VK_FORMAT_R32_UINT, {colour, 0, 1, i, 1}), {}, {}, count - 1 - i);
+        write_image(3, VK_DESCRIPTOR_TYPE_SAMPLER, VK_NULL_HANDLE, i == 0 ? linear : nearest, {}, i);
+    }
+    compile(R"(layout(local_size_x = 4) in;
+               layout(push_constant) uniform Constants { uint count; };
+               layout(binding = 1) uniform sampler2D both[];
+               layout(binding = 2, r32ui) uniform uimage2D words[];
+               layout(binding = 3) uniform sampler how[];
+               layout(binding = 4) uniform texture2D plain;
+               void main() {
+                   uint i = gl_LocalInvocationID.x, which = count - 1 - i % 2;
+                   results[i] = packUnorm4x8(textureLod(both[nonuniformEXT(i)], vec2(0.375, 0.5), 0));
+                   results[4 + i] = packUnorm4x8(textureLod(nonuniformEXT(sampler2D(plain, how[i % 2])), vec2(0.375, 0.5), 0));
+                   results[8 + i] = 1000 * textureSize(both[nonuniformEXT(i)], 0).x +
+                                    packUnorm4x8(texelFetch(both[nonuniformEXT(i)], ivec2(1, 0), 1));
+                   imageStore(words[nonuniformEXT(which)], ivec2(i, 0), imageLoad(words[nonuniformEXT(which)], ivec2(i, 1)));
+                   results[12 + i] = imageAtomicAdd(words[nonuniformEXT(which)], ivec2(i, 0), 1);
+               })");
+    EXPECT_EQ(dispatch(1, {}, {count}), (Words{5, 3, 13 << 16, 0, 3, 5, 3, 5, 4255, 4255, 4000, 0, 4, 13, 6, 15}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, ImageArrays, testing::Values(4, 100'000), testing::PrintToStringParamName());
+
+// The layer wants a graphics queue for blits, and stops bad regions.
+struct UncheckedImages : Images {
+    UncheckedImages() : Images(false) {}
 };
 
-TEST_F(BadRegions, AreRefusedAsTheyAreRecorded) {
+TEST_F(UncheckedImages, BlitsScaleMirrorAndConvert) {
+    VkImage source = make_image(), target = make_image(VK_FORMAT_B8G8R8A8_UNORM);
+    const HostBuffer read = make_buffer(Words(20));
+    run([&](VkCommandBuffer commands) {
+        const VkImageBlit mirror{{colour, 0, 1, 1}, {{0, 0, 0}, {4, 1, 1}}, {colour, 0, 0, 1}, {{4, 1, 0}, {0, 2, 1}}};
+        vkCmdBlitImage(commands, source, general, target, general, 1, &mirror, VK_FILTER_NEAREST);
+        const VkImageBlit2 halve{VK_STRUCTURE_TYPE_IMAGE_BLIT_2, nullptr,           {colour, 0, 0, 2},
+                                 {{1, 0, 0}, {4, 2, 1}},         {colour, 1, 0, 2}, {{1, 0, 0}, {2, 1, 1}}};
+        const VkBlitImageInfo2 info{VK_STRUCTURE_TYPE_BLIT_IMAGE_INFO_2,
+                                    nullptr,
+                                    source,
+                                    general,
+                                    target,
+                                    general,
+                                    1,
+                                    &halve,
+                                    VK_FILTER_LINEAR};
+        vkCmdBlitImage2(commands, &info);
+        const std::array<VkBufferImageCopy2, 2> regions{
+            {{VK_STRUCTURE_TYPE_BUFFER_IMAGE_COPY_2, nullptr, 0, 0, 0, {colour, 0, 0, 1}, {0, 1, 0}, {4, 1, 1}},
+             {VK_STRUCTURE_TYPE_BUFFER_IMAGE_COPY_2, nullptr, 16, 0, 0, {colour, 1, 0, 2}, {}, {2, 1, 1}}}};
+        const VkCopyImageToBufferInfo2 copy{
+            VK_STRUCTURE_TYPE_COPY_IMAGE_TO_BUFFER_INFO_2, nullptr, target, general, read.handle, 2, regions.data()};
+        vkCmdCopyImageToBuffer2(commands, &copy);
+    });
+    EXPECT_EQ(Words(read.words.begin(), read.words.begin() + 8),
+              (Words{11 << 16, 10 << 16, 9 << 16, 8 << 16, 255 << 16, 4 << 16, 255 << 16, 12 << 16}));
+}
+
+TEST_F(UncheckedImages, BadRegionsAreRefusedAsTheyAreRecorded) {
     VkImage image = make_image();
     const HostBuffer target = make_buffer(Words(4));
     for (const VkBufferImageCopy region : {VkBufferImageCopy{0, 0, 0, {colour, 0, 0, 1}, {}, {4, 2, 1}},

@@ -38,7 +38,7 @@ TEST_F(Objects, OnlyEnabledCommandsAreFound) {
     EXPECT_NE(vkGetDeviceProcAddr(device, "vkCmdDraw"), nullptr);
     EXPECT_NE(vkGetDeviceProcAddr(device, "vkGetDescriptorSetLayoutSupportKHR"), nullptr);
     EXPECT_EQ(vkGetDeviceProcAddr(device, "vkBindBufferMemory2KHR"), nullptr);
-    EXPECT_EQ(vkGetDeviceProcAddr(device, "vkQueueSubmit2"), nullptr);
+    EXPECT_EQ(vkGetDeviceProcAddr(device, "vkQueueSubmit2KHR"), nullptr);
 }
 
 TEST_F(Refusals, MissingFeatureOrTooMuchMemory) {
@@ -164,6 +164,93 @@ TEST_F(Objects, AWaitForATimelineMayComeBeforeItsSignal) {
     EXPECT_EQ(reached, end);
     EXPECT_EQ(target.contents(), Words{7});
     check(vkQueueWaitIdle(queue));
+}
+
+TEST_F(Objects, TheSecondGenerationOfCommands) {
+    const VkSemaphoreTypeCreateInfo kind{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                         VK_SEMAPHORE_TYPE_TIMELINE};
+    VkSemaphore timeline =
+        make(vkCreateSemaphore, vkDestroySemaphore, {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &kind});
+    VkEvent event = make(vkCreateEvent, vkDestroyEvent, {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO});
+    VkQueryPool times = make(vkCreateQueryPool, vkDestroyQueryPool,
+                             {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 1});
+    vkResetQueryPool(device, times, 0, 1);
+    const HostBuffer source = make_buffer({1, 2}), target = make_buffer({0, 0});
+    constexpr VkPipelineStageFlags2 all = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
+    const VkCommandBufferSubmitInfo work{
+        VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, record([&](VkCommandBuffer commands) {
+            const VkMemoryBarrier2 memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, all, 0, all, 0};
+            const VkDependencyInfo dependency{VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, 1, &memory};
+            vkCmdSetEvent2(commands, event, &dependency);
+            vkCmdWaitEvents2(commands, 1, &event, &dependency);
+            const VkBufferCopy2 region{VK_STRUCTURE_TYPE_BUFFER_COPY_2, nullptr, 4, 0, 4};
+            const VkCopyBufferInfo2 copy{
+                VK_STRUCTURE_TYPE_COPY_BUFFER_INFO_2, nullptr, source.handle, target.handle, 1, &region};
+            vkCmdCopyBuffer2(commands, &copy);
+            vkCmdPipelineBarrier2(commands, &dependency);
+            vkCmdResetEvent2(commands, event, all);
+            vkCmdWriteTimestamp2(commands, all, times, 0);
+        })};
+    const VkSemaphoreSubmitInfo start{VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, timeline, 1, all},
+        end{VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, timeline, 2, all};
+    const VkSubmitInfo2 info{VK_STRUCTURE_TYPE_SUBMIT_INFO_2, nullptr, 0, 1, &start, 1, &work, 1, &end};
+    check(vkQueueSubmit2(queue, 1, &info, VK_NULL_HANDLE));
+    EXPECT_EQ(target.contents(), (Words{0, 0}));
+    const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline, 1};
+    check(vkSignalSemaphore(device, &signal));
+    check(vkQueueWaitIdle(queue));
+    EXPECT_EQ(target.contents(), (Words{2, 0}));
+    EXPECT_EQ(vkGetEventStatus(device, event), VK_EVENT_RESET);
+    uint64_t value = 0;
+    check(vkGetSemaphoreCounterValue(device, timeline, &value));
+    EXPECT_EQ(value, 2U);
+    EXPECT_EQ(vkGetQueryPoolResults(device, times, 0, 1, 8, &value, 8, VK_QUERY_RESULT_64_BIT), VK_SUCCESS);
+}
+
+TEST_F(Objects, HostMemoryIsImported) {
+    constexpr auto type = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
+    alignas(4096) static std::array<uint32_t, 1024> page;
+    VkMemoryHostPointerPropertiesEXT allowed{VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+    check(extension<PFN_vkGetMemoryHostPointerPropertiesEXT>("vkGetMemoryHostPointerPropertiesEXT")(device, type, &page,
+                                                                                                    &allowed));
+    EXPECT_EQ(allowed.memoryTypeBits, 1U);
+    const VkImportMemoryHostPointerInfoEXT import{VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr, type,
+                                                  &page};
+    VkDeviceMemory memory =
+        make(vkAllocateMemory, vkFreeMemory, {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &import, sizeof page});
+    const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr,
+                                                    type};
+    VkBuffer buffer = make(vkCreateBuffer, vkDestroyBuffer,
+                           {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, &external, 0, 4, VK_BUFFER_USAGE_TRANSFER_DST_BIT});
+    check(vkBindBufferMemory(device, buffer, memory, 64));
+    run([&](VkCommandBuffer commands) { vkCmdFillBuffer(commands, buffer, 0, 4, 7); });
+    EXPECT_EQ(page[16], 7U);
+}
+
+// The layer would give each object a handle of its own.
+TEST_F(Refusals, PrivateDataDoesNotPassToANewObject) {
+    const VkPrivateDataSlotCreateInfo info{VK_STRUCTURE_TYPE_PRIVATE_DATA_SLOT_CREATE_INFO};
+    VkPrivateDataSlot slot = make(vkCreatePrivateDataSlot, vkDestroyPrivateDataSlot, info);
+    VkPrivateDataSlot other = make(vkCreatePrivateDataSlot, vkDestroyPrivateDataSlot, info);
+    for (const uint64_t value : {5, 6, 7}) {
+        const VkEventCreateInfo plain{VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+        VkEvent event{};
+        check(vkCreateEvent(device, &plain, nullptr, &event));
+        const auto get = [&](VkPrivateDataSlot from) {
+            uint64_t found = 99;
+            vkGetPrivateData(device, VK_OBJECT_TYPE_EVENT, reinterpret_cast<uint64_t>(event), from, &found);
+            return found;
+        };
+        EXPECT_EQ(get(slot), 0U);
+        check(vkSetPrivateData(device, VK_OBJECT_TYPE_EVENT, reinterpret_cast<uint64_t>(event), slot, value));
+        EXPECT_EQ(get(slot), value);
+        EXPECT_EQ(get(other), 0U);
+        vkDestroyEvent(device, event, nullptr);
+    }
+}
+
+TEST_F(Refusals, GraphicsCommands) {
+    EXPECT_ANY_THROW(record([](VkCommandBuffer commands) { vkCmdDraw(commands, 3, 1, 0, 0); }));
 }
 
 TEST_F(Objects, FencesAndSemaphores) {

@@ -36,6 +36,10 @@ protected:
         at_end([=, this] { destroy(device, handle, nullptr); });
         return handle;
     }
+    template <class Function>
+    Function extension(const char* command) {
+        return reinterpret_cast<Function>(vkGetDeviceProcAddr(device, command));
+    }
     void at_end(std::function<void()> action) { cleanups_.push_back(std::move(action)); }
 
     VkDeviceMemory make_memory(VkDeviceSize size);

@@ -18,6 +18,10 @@
 namespace heddle::opencl {
 namespace {
 
+cl_device_type device_type() {
+    return settings().device_type == DeviceType::cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
+}
+
 constexpr cl_version version_1_0 = CL_MAKE_VERSION(1, 0, 0), version_3_0 = CL_MAKE_VERSION(3, 0, 0);
 constexpr const char* version_text = "OpenCL 3.0 Heddle " HEDDLE_VERSION;
 
@@ -93,7 +97,7 @@ void get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint room, 
 
 std::optional<Answer> identity(cl_device_info name) {
     switch (name) {
-    case CL_DEVICE_TYPE: return answer<cl_device_type>(CL_DEVICE_TYPE_CPU);
+    case CL_DEVICE_TYPE: return answer<cl_device_type>(device_type());
     case CL_DEVICE_PLATFORM: return answer<cl_platform_id>(&the_platform());
     case CL_DEVICE_PARENT_DEVICE: return answer<cl_device_id>(nullptr);
     case CL_DEVICE_NAME:
@@ -273,10 +277,10 @@ Device& the_device() {
 }
 
 void require_device_of_type(cl_device_type type) {
-    constexpr cl_device_type ours = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
-    constexpr cl_device_type known = ours | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
+                                     CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~known) == 0), CL_INVALID_DEVICE_TYPE);
-    require((type & ours) != 0, CL_DEVICE_NOT_FOUND);
+    require((type & (CL_DEVICE_TYPE_DEFAULT | device_type())) != 0, CL_DEVICE_NOT_FOUND);
 }
 
 void check_devices(cl_uint count, const cl_device_id* devices) {

@@ -4,11 +4,10 @@
 #include <new>
 
 namespace heddle::vulkan {
-namespace {
 
-void report(const char* command, const char* reason) { std::fprintf(stderr, "heddle: %s: %s\n", command, reason); }
-
-}  // namespace
+void report(const char* command, const char* reason) noexcept {
+    std::fprintf(stderr, "heddle: %s: %s\n", command, reason);
+}
 
 VkResult report_exception(const char* command) noexcept {
     try {

@@ -48,6 +48,9 @@ struct Failure : std::exception {
     VkResult result;
 };
 
+// Says on standard error why a command fails.
+void report(const char* command, const char* reason) noexcept;
+
 // The result that stands for the exception being handled. If it has a message, that goes to standard error.
 VkResult report_exception(const char* command) noexcept;
 

@@ -13,6 +13,7 @@ void* Arena::allocate(size_t size) {
 
 void CommandBuffer::reset(bool release_memory) {
     commands.clear();
+    pushed.clear();
     arena.rewind();
     status = VK_SUCCESS;
     if (release_memory) {

@@ -3,7 +3,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "drivers/vulkan/pool.h"
+#include "drivers/vulkan/blitter.h"
+#include "drivers/vulkan/descriptors.h"
 #include "drivers/vulkan/properties.h"
 #include "ir/launch.h"
 
@@ -22,6 +23,8 @@ struct RunState {
     // Of the current launch; here to keep their capacity.
     std::vector<BufferRange> buffers;
     std::vector<ImageBinding> images;
+    Held held;
+    Blitter blitter;
 };
 
 struct Command {
@@ -69,7 +72,8 @@ struct CommandBuffer : Dispatchable {
 
     std::vector<Command> commands;
     Arena arena;
-    VkResult status = VK_SUCCESS;  // a failure to record, for vkEndCommandBuffer to return
+    std::vector<std::unique_ptr<DescriptorSet>> pushed;  // the set as it stood after each push
+    VkResult status = VK_SUCCESS;                        // a failure to record, for vkEndCommandBuffer to return
 };
 
 struct CommandPool : Pool<CommandBuffer> {

@@ -6,29 +6,38 @@
 namespace heddle::vulkan {
 namespace {
 
-std::pair<BufferRange, ImageBinding> resolve(const BoundSet& bound, const DescriptorPlace& place) {
-    if (!bound.set || place.index >= bound.set->descriptors.size()) return {};
-    const Descriptor& descriptor = bound.set->descriptors[place.index];
-    const bool moved = place.dynamic_index && *place.dynamic_index < bound.dynamic_offsets.size();
-    const Bytes bytes =
-        slice(descriptor.rest, moved ? bound.dynamic_offsets[*place.dynamic_index] : 0, descriptor.range);
-    return {{bytes.data(), bytes.size()},
-            {descriptor.image.view, place.sampler ? &*place.sampler : descriptor.image.sampler}};
-}
-
 void dispatch(RunState& state, Extent first_group, Extent groups) {
     if (!state.pipeline) throw Error("a dispatch has no compute pipeline bound");
     if (std::ranges::min(groups) == 0) return;
-    const Pipeline& pipeline = *state.pipeline;
-    state.buffers.assign(pipeline.kernel.interface().bindings.size(), {});
-    state.images.assign(state.buffers.size(), {});
-    for (const Pipeline::Source& source : pipeline.sources)
-        std::tie(state.buffers[source.slot], state.images[source.slot]) = resolve(state.sets[source.set], source.place);
-    pipeline.kernel.launch({.groups = groups,
-                            .first_group = first_group,
-                            .buffers = state.buffers,
-                            .constants = state.push_constants,
-                            .images = state.images});
+    const Shader& shader = *state.pipeline->shader;
+    const std::vector<Binding>& slots = shader.interface().bindings;
+    state.buffers.assign(slots.size(), {});
+    state.images.assign(slots.size(), {});
+    for (size_t i = 0; i < slots.size(); ++i) {
+        if (slots[i].set >= max_bound_sets) continue;
+        if (const auto& [set, offsets] = state.sets[slots[i].set]; set)
+            std::tie(state.buffers[i], state.images[i]) = set->resolve(slots[i], offsets, state.held);
+    }
+    shader.launch({.groups = groups,
+                   .first_group = first_group,
+                   .buffers = state.buffers,
+                   .constants = state.push_constants,
+                   .images = state.images});
+    state.held.clear();
+}
+
+void bind_set(CommandBuffer& buffer, size_t number, const BoundSet& bound) {
+    if (number >= max_bound_sets) throw Error("the sets pass maxBoundDescriptorSets");
+    buffer.record([=](RunState& state) { state.sets[number] = bound; });
+}
+
+// Earlier dispatches keep the set as it was, so each push makes a new one.
+DescriptorSet& push_set(CommandBuffer& buffer, const PipelineLayout& layout, uint32_t number) {
+    if (number >= layout.sets.size() || !layout.sets[number]) throw Error("the layout lacks the set to push");
+    auto set = std::make_unique<DescriptorSet>(layout.sets[number]);
+    if (!buffer.pushed.empty()) set->inherit(*buffer.pushed.back());
+    bind_set(buffer, number, {buffer.pushed.emplace_back(std::move(set)).get()});
+    return *buffer.pushed.back();
 }
 
 }  // namespace
@@ -39,14 +48,24 @@ void cmd_bind_pipeline(CommandBuffer& buffer, VkPipelineBindPoint, Pipeline& pip
 
 void cmd_bind_descriptor_sets(CommandBuffer& buffer, VkPipelineBindPoint, PipelineLayout&, uint32_t first_set,
                               std::span<const VkDescriptorSet> sets, std::span<const uint32_t> dynamic_offsets) {
-    if (first_set + sets.size() > max_bound_sets) throw Error("the sets pass maxBoundDescriptorSets");
     for (uint32_t i = 0; i < sets.size(); ++i) {
         const DescriptorSet* set = from(sets[i]);
-        const uint32_t offsets = set ? set->shape->dynamic_offsets() : 0;
-        const BoundSet bound{set, buffer.keep(slice(dynamic_offsets, 0, offsets))};
+        const uint32_t offsets = set ? set->shape->dynamic_offsets : 0;
+        bind_set(buffer, size_t{first_set} + i, {set, buffer.keep(slice(dynamic_offsets, 0, offsets))});
         dynamic_offsets = slice(dynamic_offsets, offsets);
-        buffer.record([bound, number = first_set + i](RunState& state) { state.sets[number] = bound; });
     }
+}
+
+void cmd_push_descriptor_set(CommandBuffer& buffer, VkPipelineBindPoint, PipelineLayout& layout, uint32_t number,
+                             std::span<const VkWriteDescriptorSet> writes) {
+    DescriptorSet& set = push_set(buffer, layout, number);
+    for (const VkWriteDescriptorSet& update : writes) set.write(update);
+}
+
+void cmd_push_descriptor_set_with_template(CommandBuffer& buffer, DescriptorUpdateTemplate& update,
+                                           PipelineLayout& layout, uint32_t number, const void* data) {
+    DescriptorSet& set = push_set(buffer, layout, number);
+    for (const VkDescriptorUpdateTemplateEntry& entry : update.entries) set.write(entry, data);
 }
 
 void cmd_push_constants(CommandBuffer& buffer, PipelineLayout&, VkShaderStageFlags stages, uint32_t offset,

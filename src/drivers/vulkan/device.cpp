@@ -87,10 +87,19 @@ void cmd_reset_event(CommandBuffer& buffer, Event& event, VkPipelineStageFlags) 
     buffer.record([event = &event](RunState&) { event->signalled = false; });
 }
 
+void cmd_wait_events2(CommandBuffer& buffer, std::span<const VkEvent> events, std::span<const VkDependencyInfo>) {
+    for (VkEvent event : events) buffer.record_wait([event](RunState&) { return from(event)->signalled.load(); });
+}
+
+// Stages and barriers mean nothing here, so the two generations of these commands do the same.
+void cmd_set_event2(CommandBuffer& buffer, Event& event, const VkDependencyInfo&) { cmd_set_event(buffer, event, 0); }
+
+void cmd_reset_event2(CommandBuffer& buffer, Event& event, VkPipelineStageFlags2) { cmd_reset_event(buffer, event, 0); }
+
 void cmd_wait_events(CommandBuffer& buffer, std::span<const VkEvent> events, VkPipelineStageFlags, VkPipelineStageFlags,
                      std::span<const VkMemoryBarrier>, std::span<const VkBufferMemoryBarrier>,
                      std::span<const VkImageMemoryBarrier>) {
-    for (VkEvent event : events) buffer.record_wait([event](RunState&) { return from(event)->signalled.load(); });
+    cmd_wait_events2(buffer, events, {});
 }
 
 }  // namespace heddle::vulkan

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "drivers/vulkan/command_buffer.h"
+#include "drivers/vulkan/private_data.h"
 #include "drivers/vulkan/tables.h"
 
 namespace heddle::vulkan {
@@ -33,7 +34,8 @@ struct Semaphore {
 // The queue has no thread. Work runs, in order, on the thread that submits it. If a command waits for the host, it and
 // all later work stay in the backlog, and the thread whose call ends the wait runs them.
 struct Queue : Dispatchable {
-    VkResult submit(std::span<const VkSubmitInfo> submits, Fence* fence);
+    template <class Info>
+    VkResult submit(std::span<const Info> submits, Fence* fence);
     void resume();
 
     // Blocks until `done`, which only running work can make true. The timeout is in nanoseconds.
@@ -50,6 +52,7 @@ private:
         uint64_t value = 0;  // of either semaphore
     };
     void add(const VkSubmitInfo& info);
+    void add(const VkSubmitInfo2& info);
     void run_backlog();
     bool run(Work& work);
     void wake_waiters();
@@ -68,6 +71,7 @@ struct Device : Dispatchable {
 
     ExtensionSet extensions;
     Queue queue;
+    PrivateData private_data;
 };
 
 }  // namespace heddle::vulkan

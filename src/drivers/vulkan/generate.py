@@ -16,10 +16,12 @@ OBJECT_HEADERS = ["command_buffer", "descriptors", "device", "image", "instance"
 
 
 def function_name(command: Command) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", command.name.removeprefix("vk")).lower()
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", re.sub("^vk|(EXT|KHR)$", "", command.name)).lower()
 
 
 def is_absent(command: Command) -> bool:
+    if command.name in support.PRESENT:
+        return False
     return command.queues == ["graphics"] or any(word in command.name for word in support.ABSENT_WORDS)
 
 
@@ -66,6 +68,8 @@ def generated_body(registry: Registry, command: Command) -> str | None:
     names = [field.name for field in command.parameters]
     if command.name in support.NOTHING_TO_DO | support.EMPTY_ANSWER:
         return clear_outputs(registry, command) + ("" if command.result == "void" else " return {};")
+    if is_absent(command) and command.name.startswith("vkCmd"):
+        return f'from(commandBuffer)->status = refuse("{command.name}");'
     if is_absent(command):
         return clear_outputs(registry, command) + (f' return refuse("{command.name}");' if succeed else "")
     if names[-1] == "pAllocator":
@@ -76,10 +80,21 @@ def generated_body(registry: Registry, command: Command) -> str | None:
     return None
 
 
+def forgetting_private_data(registry: Registry, command: Command, body: str) -> str:
+    """A new object may have the address of an old one, but none of its private data."""
+    made = command.parameters[-1]
+    creates = made.is_output and made.type in registry.handles and command.result == "VkResult"
+    if not creates or command.parameters[0].type != "VkDevice" or is_absent(command):
+        return body
+    return (f"const VkResult result = [&] {{ {body} }}();\n"
+            f"    from(device)->private_data.forget(std::span({made.name}, {made.length or 1})); return result;")
+
+
 def entry_point(registry: Registry, command: Command) -> str:
     body = generated_body(registry, command)
     if body is None:
         body = f"return {function_name(command)}({', '.join(value for _, value in arguments(registry, command))});"
+    body = forgetting_private_data(registry, command, body)
     failure = f'report_exception("{command.name}");'
     if command.result == "VkResult":
         failure = f"return {failure}"
@@ -101,6 +116,8 @@ def table(element: str, name: str, rows: list[str]) -> str:
 
 def entry_point_rows(registry: Registry) -> list[str]:
     device_extensions = [extension for extension in registry.extensions if extension.of_device]
+    if len(device_extensions) > 64:
+        sys.exit("support.py: an ExtensionSet has room for 64 of the device's extensions")
     needs = dict.fromkeys(registry.core_commands, 0)
     for extension in registry.extensions:
         bit = 1 << device_extensions.index(extension) if extension.of_device else 0

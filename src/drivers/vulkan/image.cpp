@@ -14,6 +14,10 @@ TexelFormat supported_format(VkFormat format) {
     return *found;
 }
 
+std::shared_ptr<heddle::ImageView> empty_view(VkFormat format) {
+    return std::make_shared<heddle::ImageView>(heddle::ImageView{.format = supported_format(format)});
+}
+
 ImageLayout lay_out(const VkImageCreateInfo& info) {
     const auto [width, height, depth] = info.extent;
     const TexelFormat format = supported_format(info.format);
@@ -28,7 +32,8 @@ VkFormatProperties features_of(VkFormat name) {
     const std::optional<TexelFormat> format = vulkan_format(name);
     if (!format) return {};
     VkFormatFeatureFlags image = VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT |
-                                 VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
+                                 VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT |
+                                 VK_FORMAT_FEATURE_BLIT_SRC_BIT | VK_FORMAT_FEATURE_BLIT_DST_BIT;
     VkFormatFeatureFlags buffer =
         VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
     if (!format->is_integer()) image |= VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
@@ -58,42 +63,42 @@ Filter filter_of(uint32_t given) { return given == VK_FILTER_LINEAR ? Filter::li
 
 Image::Image(const VkImageCreateInfo& info) : layout(lay_out(info)), is_volume(info.imageType == VK_IMAGE_TYPE_3D) {}
 
-ImageView::ImageView(const VkImageViewCreateInfo& info)
-    : Texels{from(info.image)->bytes, {.format = supported_format(info.format)}} {
+ImageView::ImageView(const VkImageViewCreateInfo& info) : Texels{*from(info.image), empty_view(info.format)} {
+    heddle::ImageView& part = *view;
     const heddle::ImageView& whole = from(info.image)->layout.view;
     const VkImageSubresourceRange& range = info.subresourceRange;
-    if (view.format.bytes != whole.format.bytes) throw Error("a view's texels differ in size from its image's");
+    if (part.format.bytes != whole.format.bytes) throw Error("a view's texels differ in size from its image's");
     const auto [r, g, b, a] = info.components;
-    view.format.swizzle = {swizzle_of(r, Swizzle::r), swizzle_of(g, Swizzle::g), swizzle_of(b, Swizzle::b),
+    part.format.swizzle = {swizzle_of(r, Swizzle::r), swizzle_of(g, Swizzle::g), swizzle_of(b, Swizzle::b),
                            swizzle_of(a, Swizzle::a)};
     for (ImageLevel level : slice(std::span(whole.levels), range.baseMipLevel, range.levelCount)) {
         if (range.baseArrayLayer >= level.size[2]) throw Error("a view's first layer is outside its image");
         level.offset += range.baseArrayLayer * level.slice_pitch;
         if (info.viewType != VK_IMAGE_VIEW_TYPE_3D)
             level.size[2] = std::min(range.layerCount, level.size[2] - range.baseArrayLayer);
-        view.levels.push_back(level);
+        part.levels.push_back(level);
     }
-    if (view.levels.empty()) throw Error("a view's first level is outside its image");
+    if (part.levels.empty()) throw Error("a view's first level is outside its image");
 }
 
-BufferView::BufferView(const VkBufferViewCreateInfo& info)
-    : Texels{slice(from(info.buffer)->bytes, info.offset, info.range), {.format = supported_format(info.format)}} {
-    const size_t texels = std::min<size_t>(bytes.size(), limits::buffer_bytes) / view.format.bytes;
-    view.levels.push_back({.size = {static_cast<uint32_t>(texels), 1, 1}});
+BufferView::BufferView(const VkBufferViewCreateInfo& info) : Texels{*from(info.buffer), empty_view(info.format)} {
+    bytes = slice(bytes, info.offset, info.range);
+    const size_t texels = std::min<size_t>(bytes.size(), limits::buffer_bytes) / view->format.bytes;
+    view->levels.push_back({.size = {static_cast<uint32_t>(texels), 1, 1}});
 }
 
 // Each border colour comes as floats, and then as integers.
 Sampler::Sampler(const VkSamplerCreateInfo& info)
-    : heddle::Sampler{.normalized = info.unnormalizedCoordinates == VK_FALSE,
-                      .magnify = filter_of(info.magFilter),
-                      .minify = filter_of(info.minFilter),
-                      .between_levels = filter_of(info.mipmapMode),
-                      .addressing = {addressing_of(info.addressModeU), addressing_of(info.addressModeV),
-                                     addressing_of(info.addressModeW)},
-                      .border = static_cast<Border>(std::min<uint32_t>(info.borderColor / 2, 2)),
-                      .lod_bias = info.mipLodBias,
-                      .min_lod = info.minLod,
-                      .max_lod = info.maxLod} {}
+    : state{.normalized = info.unnormalizedCoordinates == VK_FALSE,
+            .magnify = filter_of(info.magFilter),
+            .minify = filter_of(info.minFilter),
+            .between_levels = filter_of(info.mipmapMode),
+            .addressing = {addressing_of(info.addressModeU), addressing_of(info.addressModeV),
+                           addressing_of(info.addressModeW)},
+            .border = static_cast<Border>(std::min<uint32_t>(info.borderColor / 2, 2)),
+            .lod_bias = info.mipLodBias,
+            .min_lod = info.minLod,
+            .max_lod = info.maxLod} {}
 
 void get_physical_device_format_properties(PhysicalDevice&, VkFormat format, VkFormatProperties& properties) {
     properties = features_of(format);
@@ -132,9 +137,15 @@ VkResult get_physical_device_image_format_properties2(PhysicalDevice& device,
                                                       VkImageFormatProperties2& properties) {
     const auto* external = find_in_chain<VkPhysicalDeviceExternalImageFormatInfo>(
         info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO);
-    const bool is_external = external && external->handleType != 0;
-    return get_physical_device_image_format_properties(device, is_external ? VK_FORMAT_UNDEFINED : info.format,
-                                                       info.type, info.tiling, info.usage, info.flags,
+    VkFormat format = info.format;
+    if (external && external->handleType != 0) {
+        const VkExternalMemoryProperties memory = external_properties(external->handleType);
+        if (memory.externalMemoryFeatures == 0) format = VK_FORMAT_UNDEFINED;
+        if (auto* answer = find_in_chain<VkExternalImageFormatProperties>(
+                properties.pNext, VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES))
+            answer->externalMemoryProperties = memory;
+    }
+    return get_physical_device_image_format_properties(device, format, info.type, info.tiling, info.usage, info.flags,
                                                        properties.imageFormatProperties);
 }
 
@@ -156,6 +167,7 @@ VkResult bind_image_memory(Device&, Image& image, DeviceMemory& memory, VkDevice
     const Bytes bytes = slice(memory.bytes, offset, image.layout.bytes);
     if (bytes.size() != image.layout.bytes) throw Error("the image does not fit in the memory");
     image.bytes = bytes;
+    image.owner = memory.owner;
     return VK_SUCCESS;
 }
 

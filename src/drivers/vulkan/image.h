@@ -5,18 +5,16 @@
 
 namespace heddle::vulkan {
 
-struct Image {
+struct Image : Storage {
     explicit Image(const VkImageCreateInfo& info);
 
     ImageLayout layout;
     bool is_volume;
-    Bytes bytes;  // empty until it is bound
 };
 
 // What a descriptor takes from either kind of view.
-struct Texels {
-    Bytes bytes;
-    heddle::ImageView view;
+struct Texels : Storage {
+    std::shared_ptr<heddle::ImageView> view;
 };
 
 struct ImageView : Texels {
@@ -27,8 +25,10 @@ struct BufferView : Texels {
     explicit BufferView(const VkBufferViewCreateInfo& info);
 };
 
-struct Sampler : heddle::Sampler {
+struct Sampler {
     explicit Sampler(const VkSamplerCreateInfo& info);
+
+    heddle::Sampler state;
 };
 
 }  // namespace heddle::vulkan

@@ -1,4 +1,4 @@
-// The commands that copy and clear images. Each region is checked as it is recorded.
+// The commands that copy, blit and clear images. Each region is checked as it is recorded.
 #include <bit>
 
 #include "drivers/vulkan/command_buffer.h"
@@ -36,9 +36,10 @@ void record_copy(CommandBuffer& buffer, const Rows& to, const Rows& from, const 
     buffer.record([=](RunState&) { copy_rows(to, from, size); });
 }
 
-void copy_with_buffer(CommandBuffer& buffer, const Image& image, const Buffer& other,
-                      std::span<const VkBufferImageCopy> regions, bool to_image) {
-    for (const VkBufferImageCopy& region : regions) {
+template <class Region>
+void copy_with_buffer(CommandBuffer& buffer, const Image& image, const Buffer& other, std::span<const Region> regions,
+                      bool to_image) {
+    for (const Region& region : regions) {
         const Extent size = extent_of(image, region.imageSubresource, region.imageExtent);
         const Rows texels = rows_in(image, region.imageSubresource, region.imageOffset, size);
         const std::array<size_t, 3> bytes = in_bytes(image, size);
@@ -54,17 +55,68 @@ void copy_with_buffer(CommandBuffer& buffer, const Image& image, const Buffer& o
     }
 }
 
-}  // namespace
-
-void cmd_copy_image(CommandBuffer& buffer, Image& source, VkImageLayout, Image& target, VkImageLayout,
-                    std::span<const VkImageCopy> regions) {
+template <class Region>
+void copy_between(CommandBuffer& buffer, const Image& source, const Image& target, std::span<const Region> regions) {
     if (source.layout.view.format.bytes != target.layout.view.format.bytes)
         throw Error("the images' texels differ in size");
-    for (const VkImageCopy& region : regions) {
+    for (const Region& region : regions) {
         const Extent size = extent_of(source, region.srcSubresource, region.extent);
         record_copy(buffer, rows_in(target, region.dstSubresource, region.dstOffset, size),
                     rows_in(source, region.srcSubresource, region.srcOffset, size), in_bytes(source, size));
     }
+}
+
+// Layers count along z, and are never mirrored or mixed.
+BlitSide blit_side(const Image& image, const VkImageSubresourceLayers& layers, const VkOffset3D (&offsets)[2]) {
+    BlitSide side{.image = &image, .level = layers.mipLevel, .corners = std::bit_cast<std::array<Extent, 2>>(offsets)};
+    if (!image.is_volume) {
+        side.corners[0][2] = layers.baseArrayLayer;
+        side.corners[1][2] = layers.baseArrayLayer + layers.layerCount;
+    }
+    for (const Extent& corner : side.corners) rows_in(image, side.level, corner, {});
+    return side;
+}
+
+template <class Region>
+void blit(CommandBuffer& buffer, const Image& source, const Image& target, std::span<const Region> regions,
+          VkFilter filter) {
+    if (source.layout.view.format.is_integer() != target.layout.view.format.is_integer())
+        throw Error("only one of the images holds integers");
+    for (const Region& region : regions) {
+        buffer.record([from = blit_side(source, region.srcSubresource, region.srcOffsets),
+                       to = blit_side(target, region.dstSubresource, region.dstOffsets),
+                       filter](RunState& state) { state.blitter.run(from, to, filter == VK_FILTER_LINEAR); });
+    }
+}
+
+}  // namespace
+
+void cmd_blit_image(CommandBuffer& buffer, Image& source, VkImageLayout, Image& target, VkImageLayout,
+                    std::span<const VkImageBlit> regions, VkFilter filter) {
+    blit(buffer, source, target, regions, filter);
+}
+
+void cmd_blit_image2(CommandBuffer& buffer, const VkBlitImageInfo2& info) {
+    blit(buffer, *from(info.srcImage), *from(info.dstImage), std::span(info.pRegions, info.regionCount), info.filter);
+}
+
+void cmd_copy_image(CommandBuffer& buffer, Image& source, VkImageLayout, Image& target, VkImageLayout,
+                    std::span<const VkImageCopy> regions) {
+    copy_between(buffer, source, target, regions);
+}
+
+void cmd_copy_image2(CommandBuffer& buffer, const VkCopyImageInfo2& info) {
+    copy_between(buffer, *from(info.srcImage), *from(info.dstImage), std::span(info.pRegions, info.regionCount));
+}
+
+void cmd_copy_buffer_to_image2(CommandBuffer& buffer, const VkCopyBufferToImageInfo2& info) {
+    copy_with_buffer(buffer, *from(info.dstImage), *from(info.srcBuffer), std::span(info.pRegions, info.regionCount),
+                     true);
+}
+
+void cmd_copy_image_to_buffer2(CommandBuffer& buffer, const VkCopyImageToBufferInfo2& info) {
+    copy_with_buffer(buffer, *from(info.srcImage), *from(info.dstBuffer), std::span(info.pRegions, info.regionCount),
+                     false);
 }
 
 void cmd_copy_buffer_to_image(CommandBuffer& buffer, Buffer& source, Image& target, VkImageLayout,

@@ -4,9 +4,47 @@
 
 namespace heddle::vulkan {
 
-DeviceMemory::DeviceMemory(const VkMemoryAllocateInfo& info) : allocation_(info.allocationSize, memory_alignment) {
-    bytes = allocation_.bytes();
+namespace {
+
+constexpr auto host_allocation = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
+
+void check_importable(VkExternalMemoryHandleTypeFlagBits type, const void* pointer) {
+    if (type != host_allocation || !pointer || reinterpret_cast<uintptr_t>(pointer) % import_alignment != 0)
+        throw Failure(VK_ERROR_INVALID_EXTERNAL_HANDLE);
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(const VkMemoryAllocateInfo& info) {
+    const auto* imported = find_in_chain<VkImportMemoryHostPointerInfoEXT>(
+        info.pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
+    if (imported && imported->handleType != 0) {
+        check_importable(imported->handleType, imported->pHostPointer);
+        owner = std::make_shared<Allocation>();
+        bytes = {static_cast<std::byte*>(imported->pHostPointer), info.allocationSize};
+        return;
+    }
+    owner = std::make_shared<Allocation>(info.allocationSize, memory_alignment);
+    bytes = owner->bytes();
     if (bytes.size() != info.allocationSize) throw Failure(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+}
+
+VkResult get_memory_host_pointer_properties(Device&, VkExternalMemoryHandleTypeFlagBits type, const void* pointer,
+                                            VkMemoryHostPointerPropertiesEXT& properties) {
+    check_importable(type, pointer);
+    properties.memoryTypeBits = 1;
+    return VK_SUCCESS;
+}
+
+VkExternalMemoryProperties external_properties(VkExternalMemoryHandleTypeFlagBits type) {
+    const VkExternalMemoryFeatureFlags features =
+        type == host_allocation ? VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT : 0;
+    return {.externalMemoryFeatures = features, .compatibleHandleTypes = type};
+}
+
+void get_physical_device_external_buffer_properties(PhysicalDevice&, const VkPhysicalDeviceExternalBufferInfo& info,
+                                                    VkExternalBufferProperties& properties) {
+    properties.externalMemoryProperties = external_properties(info.handleType);
 }
 
 VkResult map_memory(Device&, DeviceMemory& memory, VkDeviceSize offset, VkDeviceSize, VkMemoryMapFlags, void*& data) {
@@ -45,6 +83,7 @@ VkDeviceAddress get_buffer_device_address(Device&, const VkBufferDeviceAddressIn
 
 VkResult bind_buffer_memory(Device&, Buffer& buffer, DeviceMemory& memory, VkDeviceSize offset) {
     buffer.bytes = slice(memory.bytes, offset, buffer.size);
+    buffer.owner = memory.owner;
     return VK_SUCCESS;
 }
 

@@ -1,5 +1,7 @@
 // Device memory, which is the process's own, and the buffers in it.
 #pragma once
+#include <memory>
+
 #include "runtime/allocation.h"
 #include "vulkan_api.h"
 
@@ -24,19 +26,23 @@ struct DeviceMemory {
     explicit DeviceMemory(const VkMemoryAllocateInfo& info);
 
     Bytes bytes;
-
-private:
-    Allocation allocation_;
+    std::shared_ptr<const Allocation> owner;  // empty of bytes if they are imported
 };
 
-struct Buffer {
+// The bytes of a buffer or an image.
+struct Storage {
+    Bytes bytes;                            // empty until it is bound
+    std::weak_ptr<const Allocation> owner;  // a descriptor may outlive it
+};
+
+struct Buffer : Storage {
     explicit Buffer(const VkBufferCreateInfo& info) : size(info.size) {}
 
     VkDeviceSize size;
-    Bytes bytes;  // empty until it is bound
 };
 
 // Of a buffer or an image.
+VkExternalMemoryProperties external_properties(VkExternalMemoryHandleTypeFlagBits type);
 VkMemoryRequirements requirements_for(VkDeviceSize size);
 void write_requirements(VkDeviceSize size, VkMemoryRequirements2& requirements);
 

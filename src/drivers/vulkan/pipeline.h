@@ -17,22 +17,17 @@ struct PipelineLayout {
     std::vector<std::shared_ptr<const SetShape>> sets;
 };
 
-// Compiling is about as quick as a look-up would be, so a cache holds nothing and its data is only the header.
+// Pipelines that are made alike through one cache share a shader, with all that it has learnt from its launches.
+// Machine code is never read from disk, so the data of a cache is only its header, and initial data is never looked at.
 struct PipelineCache {
     explicit PipelineCache(const VkPipelineCacheCreateInfo&) {}
+
+    std::mutex mutex;
+    std::unordered_map<std::string, std::shared_ptr<const Shader>> shaders;  // by all that they were made from
 };
 
 struct Pipeline {
-    explicit Pipeline(const VkComputePipelineCreateInfo& info);
-
-    // Where the kernel's slot gets its descriptor. A slot that the layout lacks is left out and stays empty.
-    struct Source {
-        uint32_t slot, set;
-        DescriptorPlace place;
-    };
-
-    Shader kernel;
-    std::vector<Source> sources;
+    std::shared_ptr<const Shader> shader;
 };
 
 }  // namespace heddle::vulkan

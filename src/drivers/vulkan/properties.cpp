@@ -77,7 +77,9 @@ void get_physical_device_properties(PhysicalDevice&, VkPhysicalDeviceProperties&
     properties.driverVersion = HEDDLE_DRIVER_VERSION;
     properties.vendorID = vendor_id;
     properties.deviceID = device_id;
-    properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU;
+    constexpr std::array types{VK_PHYSICAL_DEVICE_TYPE_CPU, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
+                               VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU};
+    properties.deviceType = types.at(static_cast<size_t>(settings().device_type));
     write_text(properties.deviceName, std::string("Heddle (").append(target_name(settings().compile.target)) + ')');
     std::ranges::copy(cache_uuid, properties.pipelineCacheUUID);
     properties.limits = device_limits();

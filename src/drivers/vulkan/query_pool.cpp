@@ -52,10 +52,14 @@ void reset_query_pool(Device&, QueryPool& pool, uint32_t first, uint32_t count) 
     reset(queries_of(pool, first, count));
 }
 
-void cmd_write_timestamp(CommandBuffer& buffer, VkPipelineStageFlagBits, QueryPool& pool, uint32_t query) {
+void cmd_write_timestamp2(CommandBuffer& buffer, VkPipelineStageFlags2, QueryPool& pool, uint32_t query) {
     buffer.record([time = &pool.times.at(query)](RunState&) {
         *time = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
     });
+}
+
+void cmd_write_timestamp(CommandBuffer& buffer, VkPipelineStageFlagBits stage, QueryPool& pool, uint32_t query) {
+    cmd_write_timestamp2(buffer, stage, pool, query);
 }
 
 // Earlier commands have ended, so there is never anything to wait for.

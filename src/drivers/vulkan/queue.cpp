@@ -19,12 +19,23 @@ void Queue::add(const VkSubmitInfo& info) {
         backlog_.push_back({.signalled = from(info.pSignalSemaphores[i]), .value = values->pSignalSemaphoreValues[i]});
 }
 
-VkResult Queue::submit(std::span<const VkSubmitInfo> submits, Fence* fence) {
+void Queue::add(const VkSubmitInfo2& info) {
+    for (const auto& wait : std::span(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount))
+        if (from(wait.semaphore)->is_timeline)
+            backlog_.push_back({.awaited = from(wait.semaphore), .value = wait.value});
+    for (const auto& buffer : std::span(info.pCommandBufferInfos, info.commandBufferInfoCount))
+        backlog_.push_back({.commands = from(buffer.commandBuffer)->commands});
+    for (const auto& signal : std::span(info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount))
+        backlog_.push_back({.signalled = from(signal.semaphore), .value = signal.value});
+}
+
+template <class Info>
+VkResult Queue::submit(std::span<const Info> submits, Fence* fence) {
     const std::scoped_lock lock(running_);
     if (lost_) return VK_ERROR_DEVICE_LOST;
     const size_t earlier = backlog_.size();
     try {
-        for (const VkSubmitInfo& info : submits) add(info);
+        for (const Info& info : submits) add(info);
         if (fence) backlog_.push_back({.fence = fence});
     } catch (...) {  // a submission that fails must have no effect
         backlog_.resize(earlier);
@@ -45,7 +56,8 @@ void Queue::run_backlog() {
         while (next != backlog_.end() && run(*next)) ++next;
         backlog_.erase(backlog_.begin(), next);
     } catch (...) {  // some of the work has run, and cannot be taken back
-        report_exception("vkQueueSubmit");
+        if (report_exception("vkQueueSubmit") == VK_ERROR_OUT_OF_HOST_MEMORY) report("vkQueueSubmit", "out of memory");
+        state_.held.clear();
         backlog_.clear();
         lost_ = true;
     }
@@ -87,6 +99,10 @@ VkResult Queue::wait_idle() {
 }
 
 VkResult queue_submit(Queue& queue, std::span<const VkSubmitInfo> submits, Fence* fence) {
+    return queue.submit(submits, fence);
+}
+
+VkResult queue_submit2(Queue& queue, std::span<const VkSubmitInfo2> submits, Fence* fence) {
     return queue.submit(submits, fence);
 }
 

@@ -21,11 +21,20 @@ void fill_words(Bytes target, uint32_t word) {
     }
 }
 
+template <class Region>
+void copy_regions(CommandBuffer& buffer, const Buffer& source, const Buffer& target, std::span<const Region> regions) {
+    for (const Region& region : regions)
+        record_copy(buffer, slice(source.bytes, region.srcOffset, region.size), slice(target.bytes, region.dstOffset));
+}
+
 }  // namespace
 
 void cmd_copy_buffer(CommandBuffer& buffer, Buffer& source, Buffer& target, std::span<const VkBufferCopy> regions) {
-    for (const VkBufferCopy& region : regions)
-        record_copy(buffer, slice(source.bytes, region.srcOffset, region.size), slice(target.bytes, region.dstOffset));
+    copy_regions(buffer, source, target, regions);
+}
+
+void cmd_copy_buffer2(CommandBuffer& buffer, const VkCopyBufferInfo2& info) {
+    copy_regions(buffer, *from(info.srcBuffer), *from(info.dstBuffer), std::span(info.pRegions, info.regionCount));
 }
 
 void cmd_update_buffer(CommandBuffer& buffer, Buffer& target, VkDeviceSize offset, std::span<const std::byte> data) {

@@ -1,8 +1,8 @@
 // Images and samplers, for both OpenCL and Vulkan.
 #include <algorithm>
 
+#include "builtins/descriptor_table.h"
 #include "frontend/spirv/translator.h"
-#include "lang/value.h"
 
 namespace heddle::spirv {
 namespace {
@@ -119,7 +119,18 @@ public:
     Value emit(Op op, Type result, MemoryId image, uint64_t imm, Values operands) const {
         check(b_.memory(image).space == Space::buffer, "an image shares its binding with a buffer");
         b_.memory(image).shape = type.shape;
-        return b_.append({.op = op, .type = result, .memory = image, .args = {b_.chain(operands)}, .imm = imm});
+        std::vector<Value> all(operands.begin(), operands.end());
+        if (element_ != 0 || (sampler_ != 0 && takes_sampler(op))) {
+            all.push_back(element_ != 0 ? element_ : b_.i32(lang::whole_array));
+            all.push_back(sampler_ != 0 && takes_sampler(op) ? sampler_ : b_.i32(1));
+        }
+        return b_.append({.op = op, .type = result, .memory = image, .args = {b_.chain(all)}, .imm = imm});
+    }
+
+    // For descriptors that may be in tables.
+    void use_image(const Pointer& at) { element_ = at.in_table ? at.descriptor : 0; }
+    void use_sampler(const Pointer& at) {
+        sampler_ = at.in_table ? lang::TableRow(b_, at.memory, at.descriptor).sampler().value : 0;
     }
 
     // The components of the instruction's result. `read` gets each one's position, and the 32-bit type to read it as.
@@ -145,16 +156,31 @@ private:
                                                      : offsets_[(offset_per_corner_ ? 2 * corner : 0) + axis];
     }
 
+    // How a direction's gradient moves its point on the face that it meets, as shares of that face's side.
+    void project_on_face(std::vector<Value>& gradient) const {
+        const std::vector<Value> direction = words(inst_[1], 3);
+        check(is_float(b_.type(direction[0])), "a direction is not made of floats");
+        const Float x(b_, direction[0]), y(b_, direction[1]), z(b_, direction[2]);
+        const lang::Bool on_z = abs(z) >= max(abs(x), abs(y)), on_y = abs(y) >= abs(x);
+        const auto along_major = [&](const std::vector<Value>& v) {
+            return select(on_z, Float(b_, v[2]), select(on_y, Float(b_, v[1]), Float(b_, v[0])));
+        };
+        const Float major = along_major(direction), growth = along_major(gradient) / major;
+        for (unsigned axis = 0; axis < 3; ++axis)
+            gradient[axis] = (fma(-growth, Float(b_, direction[axis]), Float(b_, gradient[axis])) * 0.5 / major).value;
+    }
+
     // The base-2 logarithm of the longer gradient, in texels.
     Value lod_from_gradients(MemoryId image) const {
-        if (type.is_cube()) unsupported("sampling a cube with gradients");
+        const unsigned axes = type.is_cube() ? 3 : type.axes;
         Float longest(b_, b_.floating(Type::f32, 0));
         for (const Id id : lod_inputs_) {
-            const std::vector<Value> gradient = words(id, type.axes);
+            std::vector<Value> gradient = words(id, axes);
             check(is_float(b_.type(gradient[0])), "a gradient is not made of floats");
+            if (type.is_cube()) project_on_face(gradient);
             Float square = longest.constant(0);
-            for (unsigned axis = 0; axis < type.axes; ++axis) {
-                const lang::Int size(b_, query(image, static_cast<ImageQuery>(axis), b_.i32(0)));
+            for (unsigned axis = 0; axis < axes; ++axis) {
+                const lang::Int size(b_, query(image, static_cast<ImageQuery>(type.is_cube() ? 0 : axis), b_.i32(0)));
                 const Float step = Float(b_, gradient[axis]) * to_float(size, Type::f32);
                 square = fma(step, step, square);
             }
@@ -166,7 +192,7 @@ private:
     Translator& t_;
     Builder& b_;
     const Instruction& inst_;
-    Value lod_ = 0;
+    Value lod_ = 0, element_ = 0, sampler_ = 0;
     std::array<Id, 2> lod_inputs_{};
     std::vector<Value> offsets_;
     bool offset_per_corner_ = false;
@@ -224,6 +250,8 @@ void Translator::sample_image(const Instruction& inst) {
     check(gathered < 4, "a component does not exist");
     ImageOperands operands(*this, inst, operand(inst[0]).type->id);
     operands.read_optional(gathers ? 3 : 2);
+    operands.use_image(descriptor_of(both[0]));
+    if (kernel_ == nullptr) operands.use_sampler(descriptor_of(both[1]));
     const auto read = [&](MemoryId image, const SamplerSource& source) {
         return operands.result([&](unsigned i, Type type) {
             // Each of four offsets picks the first texel of its own footprint, which is the last corner.
@@ -248,6 +276,7 @@ void Translator::sample_image(const Instruction& inst) {
 void Translator::access_image(const Instruction& inst) {
     const Pointer at = descriptor_of(handle(inst[0], 1)[0]);
     ImageOperands operands(*this, inst, operand(inst[0]).type->id);
+    operands.use_image(at);
     const Values result = on_memory(at, [&](MemoryId image) {
         if (inst.op == OpImageQuerySize || inst.op == OpImageQuerySizeLod) return read_size(b, operands, inst, image);
         if (inst.op > OpImage) return read_property(b, operands, inst.op, image);
@@ -268,7 +297,8 @@ void Translator::access_image(const Instruction& inst) {
 void Translator::point_to_texel(const Instruction& inst) {
     Pointer at = pointer(inst[0]);
     check(at.in_memory() && kernel_ == nullptr, "a texel's image is not bound");
-    const ImageOperands operands(*this, inst, at.type->id);
+    ImageOperands operands(*this, inst, at.type->id);
+    operands.use_image(at);
     const std::vector<Value> place = operands.texel();
     at.index = on_memory(at, [&](MemoryId image) {
         return Values(arena_.keep(operands.emit(Op::image_index, Type::i32, image, 0, Values(place).first(3))), 1);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "builtins/descriptor_table.h"
 #include "frontend/spirv/translator.h"
 
 namespace heddle::spirv {
@@ -55,7 +56,7 @@ void Translator::define_pointer(const Instruction& inst, Pointer to) {
         scalars[0] = b.op_imm(Op::add, to.index, to.offset);
     } else {
         scalars[0] = to.scale != 0 ? to.index : b.i32(0);
-        scalars[1] = to.descriptors != 0 ? to.descriptor : scalars[0];
+        scalars[1] = to.descriptors != 0 || to.in_table ? to.descriptor : scalars[0];
         if (type.is_variable_pointer()) write_place(to, scalars.subspan(2));
     }
     define(inst.result, {&type, scalars, arena_.keep(to)});
@@ -90,8 +91,13 @@ Pointer Translator::part(const Pointer& whole, uint32_t index) {
     } else if (whole.at_descriptors) {
         at.type = whole.type->element;
         at.at_descriptors = false;
-        at.memory = static_cast<MemoryId>(whole.memory + index);
-        if (index >= whole.type->count) at = {.type = at.type};
+        at.descriptors = 0;
+        if (whole.in_table) {
+            at.descriptor = b.i32(std::min(index, lang::whole_array - 1));
+        } else {
+            at.memory = static_cast<MemoryId>(whole.memory + index);
+            if (index >= whole.descriptors) at = {.type = at.type};
+        }
     } else {
         const uint32_t stride = descend(at);
         at.offset = saturate(at.offset + (uint64_t{index} * stride));
@@ -136,7 +142,8 @@ Pointer Translator::element(const Pointer& whole, Value index) {
     if (whole.at_descriptors) {
         at = part(whole, 0);
         at.descriptor = narrow_index(index);
-        at.descriptors = whole.type->count;
+        at.descriptors = whole.in_table ? 0 : whole.descriptors;
+        if (whole.in_table) at.descriptor = b.op_imm(Op::umin, at.descriptor, lang::whole_array - 1);
     } else {
         const uint32_t stride = descend(at);
         advance(at, index, stride);
@@ -173,6 +180,21 @@ Values Translator::end_with_zeros(Values like) {
     return scalars;
 }
 
+Value Translator::through_table(const Pointer& at, Type result, const std::function<Value(Address)>& access) {
+    const Address address = at.address(at.memory);
+    const lang::TableRow row(b, at.memory, at.descriptor);
+    const lang::UInt index(b, address.index != 0 ? address.index : b.i32(0));
+    const lang::UInt byte = (index.resize(64) * address.scale) + address.offset, start = row.address();
+    const Pointer raw = addressed((start + byte).value, spv::StorageClass::PhysicalStorageBuffer, *at.type);
+    const size_t results = result != Type::none ? 1 : 0;
+    b.begin_if((byte + at.type->natural_size <= row.bytes().resize(64)).value);
+    const Value inside = access(raw.address(raw.memory));
+    b.begin_else({&inside, results});
+    const Value outside = results != 0 ? b.constant(result, 0) : 0;
+    const Values either = b.end({&outside, results});
+    return either.empty() ? outside : either[0];
+}
+
 Value Translator::visible_cell(const Pointer& at, size_t i) const {
     const Value cell = at.cells[at.offset + i];
     check(b.visible(cell), "a variable is used outside its scope");
@@ -192,7 +214,8 @@ Values Translator::load(const Pointer& from) {
         const std::span<Value> scalars = room(from.type->scalars);
         Value* next = scalars.data();
         each_scalar(from, [&](const Pointer& at) {
-            const Value stored = b.load(stored_type(at.type->only), at.address(memory), at.flags);
+            const Type type = stored_type(at.type->only);
+            const Value stored = on_address(at, memory, type, [&](Address in) { return b.load(type, in, at.flags); });
             *next++ = is_bool(at.type->only) ? b.op_imm(Op::ne, stored, 0) : stored;
         });
         return Values(scalars);
@@ -224,7 +247,10 @@ void Translator::store(const Pointer& to, Values scalars) {
         each_scalar(to, [&](const Pointer& at) {
             Value value = *next++;
             if (is_bool(at.type->only)) value = b.select(value, b.i32(1), b.i32(0));
-            b.store(at.address(memory), value, at.flags);
+            on_address(at, memory, Type::none, [&](Address in) {
+                b.store(in, value, at.flags);
+                return value;
+            });
         });
         return Values();
     });

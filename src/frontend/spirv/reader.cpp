@@ -46,6 +46,7 @@ constexpr Capability capabilities[] = {
     Capability::UniformBufferArrayDynamicIndexing,
     Capability::StorageBufferArrayDynamicIndexing,
     Capability::ShaderNonUniform,
+    Capability::RuntimeDescriptorArray,
     Capability::UniformBufferArrayNonUniformIndexing,
     Capability::StorageBufferArrayNonUniformIndexing,
     Capability::GroupNonUniform,

@@ -2,12 +2,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "builtins/descriptor_table.h"
 #include "frontend/spirv/translator.h"
 
 namespace heddle::spirv {
 namespace {
 
 constexpr size_t max_parameters = 4096, max_name_length = 1024;
+constexpr uint32_t most_separate_descriptors = 16;  // each of them costs a branch at every access
 
 Pointer block_pointer(const DataType& type, MemoryId memory) {
     return {.type = &type, .storage = Pointer::decorated, .memory = memory};
@@ -33,7 +35,8 @@ struct Translator::Resource {
 
 Translator::Resource Translator::describe_resource(const Instruction& variable) {
     const DataType& type = pointee(variable.type);
-    if (type.kind == DataType::runtime_array) unsupported("an array of descriptors without a length");
+    if (type.kind == DataType::runtime_array && !options_.descriptor_count)
+        unsupported("an array of descriptors without a length");
     const DataType& block = type.is_array() ? *type.element : type;
     if (block.is_array()) unsupported("an array of arrays of descriptors");
     const bool is_handle = variable.as<spv::StorageClass>(0) == spv::StorageClass::UniformConstant;
@@ -41,11 +44,14 @@ Translator::Resource Translator::describe_resource(const Instruction& variable) 
     const Decorations& decorations = binary_.decorations(variable.result);
     const auto is_restrict = [](const Decorations& of) { return of.has(Decorations::restrict); };
     arena_.spend(block.count);
-    return {.set_and_binding = {decorations[Decorations::set], decorations[Decorations::binding]},
+    const uint32_t set = decorations[Decorations::set], binding = decorations[Decorations::binding];
+    uint32_t descriptors = type.is_array() ? type.count : 1;
+    if (type.kind == DataType::runtime_array) descriptors = std::max(options_.descriptor_count(set, binding), 1U);
+    return {.set_and_binding = {set, binding},
             .variable = variable,
             .type = &type,
             .block = &block,
-            .descriptors = type.is_array() ? type.count : 1,
+            .descriptors = descriptors,
             .is_storage = is_handle || variable.as<spv::StorageClass>(0) == spv::StorageClass::StorageBuffer ||
                           binary_.decorations(block.id).has(Decorations::buffer_block),
             .is_restrict =
@@ -87,10 +93,15 @@ void Translator::bind_aliases(std::span<const Resource> aliases) {
         if (alias.block->only != binding.element) binding.element = Type::none;
         descriptors = std::max(descriptors, alias.descriptors);
     }
-    memory.disjoint = aliases.size() == 1 && first.is_storage && first.is_restrict;
+    // A variable pointer knows its buffer only by the number of a memory.
+    const bool is_table = descriptors > most_separate_descriptors && options_.descriptor_count &&
+                          (first.block->kind == DataType::handle || !binary_.has_variable_pointers());
+    memory.disjoint =
+        is_table ? first.block->kind != DataType::handle : aliases.size() == 1 && first.is_storage && first.is_restrict;
     const auto first_memory = static_cast<MemoryId>(b.program().memories.size());
     const auto first_slot = static_cast<int32_t>(interface_.bindings.size());
-    for (; binding.array_element < descriptors; ++binding.array_element) {
+    for (uint32_t element = 0; element < (is_table ? 1 : descriptors); ++element) {
+        binding.array_element = is_table ? lang::whole_array : element;
         memory.slot = static_cast<uint32_t>(interface_.bindings.size());
         b.add_memory(memory);
         interface_.bindings.push_back(binding);
@@ -98,9 +109,12 @@ void Translator::bind_aliases(std::span<const Resource> aliases) {
     for (const Resource& alias : aliases) {
         Pointer at = block_pointer(*alias.type, first_memory);
         at.at_descriptors = alias.type->is_array();
+        at.descriptors = at.at_descriptors ? alias.descriptors : 0;
+        at.in_table = is_table;
+        if (is_table || at.at_descriptors) at.descriptor = b.i32(0);
         define_pointer(alias.variable, at);
         std::string path;
-        if (memory.space == Space::uniform && !at.at_descriptors) list_parameters(at, path, first_slot);
+        if (memory.space == Space::uniform && !at.at_descriptors && !is_table) list_parameters(at, path, first_slot);
     }
 }
 
@@ -163,7 +177,9 @@ void Translator::array_length(const Instruction& inst) {
     define(inst, on_memory(array, [&](MemoryId memory) {
                const Space space = b.memory(memory).space;
                check(space == Space::buffer || space == Space::uniform, "the array is not in a buffer");
-               const Value bytes = b.op_imm(Op::umax, b.id(Op::buffer_size, memory), array.offset);
+               const Value size = array.in_table ? lang::TableRow(b, memory, array.descriptor).bytes().value
+                                                 : b.id(Op::buffer_size, memory);
+               const Value bytes = b.op_imm(Op::umax, size, array.offset);
                return Values(
                    arena_.keep(b.op_imm(Op::udiv, b.op_imm(Op::sub, bytes, array.offset), array.type->array_stride)),
                    1);

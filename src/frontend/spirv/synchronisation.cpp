@@ -100,7 +100,8 @@ bool Translator::translate_atomic(const Instruction& inst) {
     const auto access = [&](MemoryId memory) {
         check(at.in_memory() && b.memory(memory).space != Space::private_, "an atomic is on private data");
         if (op != Op::load) note_write(memory);
-        return Values(arena_.keep(emit_atomic(b, op, at.address(memory), value, expected)), 1);
+        const auto emit = [&](Address in) { return emit_atomic(b, op, in, value, expected); };
+        return Values(arena_.keep(on_address(at, memory, type, emit)), 1);
     };
     const Values old = at.storage == Pointer::nowhere ? load(at) : on_memory(at, access);
     if (orders(semantics, spv::MemorySemanticsMask::Acquire)) b.fence();

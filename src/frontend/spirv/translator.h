@@ -25,11 +25,12 @@ struct Pointer {
     MemoryId memory = 0;
     bool row_major = false;
     bool at_descriptors = false;  // the next index picks a descriptor, and so a memory
+    bool in_table = false;        // `memory` is a table of descriptors, and `descriptor` picks one
     const Value* cells = nullptr;
     Value index = 0;  // counts only if there is a scale
     uint32_t scale = 0;
     uint32_t offset = 0;       // in bytes, or in cells
-    Value descriptor = 0;      // to add to `memory`; counts only if there are descriptors
+    Value descriptor = 0;      // to add to `memory`; counts only if there are descriptors, or a table
     uint32_t descriptors = 0;  // to pick from
     uint32_t matrix_stride = 0;
     uint32_t component_stride = 0;  // of a column of a row-major matrix
@@ -231,6 +232,13 @@ protected:
         return end_with_zeros(results);
     }
     Values end_with_zeros(Values like);
+
+    // Gives access(address), a scalar of this type or nothing, for a pointer to a scalar.
+    template <class Access>
+    Value on_address(const Pointer& at, MemoryId memory, Type result, const Access& access) {
+        return at.in_table ? through_table(at, result, std::cref(access)) : access(at.address(memory));
+    }
+    Value through_table(const Pointer& at, Type result, const std::function<Value(Address)>& access);
 
     // variable_pointers.cpp
     void write_place(const Pointer& to, std::span<Value> place);

@@ -12,7 +12,7 @@ from pathlib import Path
 import kernel_file
 import large_kernels
 import report
-from drivers import HEDDLE, Driver, Failure, Job, Times, installed_drivers, named_driver
+from drivers import HEDDLE, HEDDLE_MANIFEST, Driver, Failure, Job, Times, installed_drivers, named_driver
 from kernel_file import Array, Buffer, Kernel
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
@@ -23,7 +23,7 @@ EMPTY = Kernel("empty", (64, 1, 1), (64, 1, 1), [Buffer(True, "int", "ids", 64, 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", nargs="*", help="names from bench/kernels, or files (default: all)")
+    parser.add_argument("kernels", nargs="*", help="kernels or folders in bench/kernels, or files (default: its top)")
     parser.add_argument("--build", type=Path, default=Path("build"), help="Heddle's build tree")
     parser.add_argument("--driver", action="append", default=[], metavar="NAME=FILE",
                         help="add a driver, by its Vulkan .json or OpenCL .icd file")
@@ -43,8 +43,12 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load_kernels(names: list[str]) -> list[Kernel]:
-    paths = [Path(name) if name.endswith(".kernel") else KERNELS / f"{name}.kernel" for name in names]
-    return [kernel_file.read(path) for path in paths or sorted(KERNELS.glob("*.kernel"))]
+    def paths(name: str) -> list[Path]:
+        if name.endswith(".kernel"):
+            return [Path(name)]
+        return sorted((KERNELS / name).glob("*.kernel")) or [KERNELS / f"{name}.kernel"]
+
+    return [kernel_file.read(path) for name in names or [""] for path in paths(name)]
 
 
 def describe_machine() -> str:
@@ -101,7 +105,7 @@ class Session:
     def kernel_result(self, kernel: Kernel, drivers: list[Driver]) -> report.Results:
         print(kernel.name, end=" ", file=sys.stderr, flush=True)
         job = self.job(kernel)
-        times, errors = self.race(job, drivers)
+        times, errors = self.race(job, [d for d in drivers if d.api == "vulkan" or not kernel.needs_vulkan])
         return {"times": times, "errors": errors, "statistics": job.statistics() if HEDDLE in times else {}}
 
     def best_times(self, kernel: Kernel, drivers: list[Driver], time: str) -> dict[str, float]:
@@ -129,7 +133,7 @@ def measure(options: argparse.Namespace, folder: Path) -> report.Results:
     session = Session(options.build.resolve(), folder, options.rounds, options.seconds)
     kernels = load_kernels(options.kernels)
     parts = options.part or (PARTS[:1] if options.kernels else PARTS)
-    heddle = Driver(HEDDLE, session.build / "share/vulkan/icd.d/heddle_icd.json")
+    heddle = Driver(HEDDLE, session.build / HEDDLE_MANIFEST)
     peers = ([] if options.no_system else installed_drivers()) + [named_driver(text) for text in options.driver]
     # Heddle comes last, so that a peer gives the reference.
     drivers = list({driver.name: driver for driver in [*peers, heddle]}.values())

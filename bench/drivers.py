@@ -9,6 +9,7 @@ import numpy as np
 from kernel_file import DTYPES, Array, Kernel
 
 HEDDLE = "heddle"
+HEDDLE_MANIFEST = "share/vulkan/icd.d/heddle_icd.json"
 SYSTEM_DRIVERS = ["usr/share/vulkan/icd.d/*.json", "usr/local/share/vulkan/icd.d/*.json", "etc/vulkan/icd.d/*.json",
                   "etc/OpenCL/vendors/*.icd"]
 # A cached kernel would hide its compile time.
@@ -83,7 +84,9 @@ class Job:
     def measure(self, driver: Driver, seconds: float) -> tuple[str, Times]:
         """The device's name, its times in milliseconds, and the megabytes that compiling took."""
         kernel = self.kernel
-        numbers = [seconds, len(kernel.buffers), *kernel.group, *kernel.groups, *(s.bits for s in kernel.scalars)]
+        pictures = [number for buffer in kernel.buffers for number in (buffer.width, int(buffer.is_output))]
+        numbers = [seconds, len(kernel.buffers), *pictures, *kernel.group, *kernel.groups,
+                   *(s.bits for s in kernel.scalars)]
         runner = self.build / "bin/heddle-bench-runner"
         execute([runner, driver.api, *map(str, numbers)], self.folder, driver.environment())
         report = dict(line.split(" ", 1) for line in (self.folder / "report").read_text().splitlines())
@@ -102,10 +105,16 @@ class Job:
                        self.folder)
 
     def interpret(self) -> list[Array]:
-        self.run_command("--target=interpreter", "-O0")
+        if self.kernel.has_images:  # which the command does not bind
+            settings = {"HEDDLE_TARGET": "interpreter", "HEDDLE_OPT": "none"}
+            self.measure(Driver(HEDDLE, self.build / HEDDLE_MANIFEST, settings), 0)
+        else:
+            self.run_command("--target=interpreter", "-O0")
         return self.outputs()
 
     def statistics(self) -> dict[str, float]:
         """Of the code that Heddle settles on for this launch."""
+        if self.kernel.has_images:
+            return {}
         text = self.run_command("--emit=stats", "--repeat=10")
         return {name: float(value) for name, value in (line.rsplit(maxsplit=1) for line in text.splitlines())}

@@ -8,6 +8,7 @@ import numpy.typing as npt
 
 Array = npt.NDArray[Any]
 DTYPES: dict[str, Any] = {"float": np.float32, "int": np.int32, "uint": np.uint32}
+IMAGE_STEPS = 2  # of 255: a filter may compute in 8 bits
 
 # A macro, then its meaning in GLSL and in OpenCL C.
 MACROS = [
@@ -35,6 +36,15 @@ class Buffer:
     name: str
     count: int
     expression: str
+    width: int = 0  # of an image, whose texels are a uint each
+
+    def declaration(self, binding: int) -> str:
+        if not self.width:
+            return (f"layout(binding = {binding}) restrict {'' if self.is_output else 'readonly'} "
+                    f"buffer Block{binding} {{ {self.type} {self.name}[]; }};")
+        if self.is_output:
+            return f"layout(binding = {binding}, rgba8) uniform restrict image2D {self.name};"
+        return f"layout(binding = {binding}) uniform sampler2D {self.name};"
 
     def contents(self, rng: np.random.Generator) -> Array:
         values = np.asarray(eval(self.expression, {"np": np, "rng": rng, "n": self.count}))
@@ -59,6 +69,7 @@ class Kernel:
     buffers: list[Buffer] = dataclasses.field(default_factory=list)
     scalars: list[Scalar] = dataclasses.field(default_factory=list)
     shared: list[str] = dataclasses.field(default_factory=list)
+    extensions: list[str] = dataclasses.field(default_factory=list)
     tolerance: float = 1e-4
     outliers: float = 0
     helpers: str = ""
@@ -68,14 +79,22 @@ class Kernel:
     def groups(self) -> list[int]:
         return [items // size for items, size in zip(self.grid, self.group)]
 
+    @property
+    def has_images(self) -> bool:
+        return any(buffer.width for buffer in self.buffers)
+
+    @property
+    def needs_vulkan(self) -> bool:
+        return self.has_images or bool(self.extensions)
+
     def emptied(self) -> "Kernel":
         return dataclasses.replace(self, helpers="", body="", shared=[])
 
     def glsl(self) -> str:
         sizes = ", ".join(f"local_size_{axis} = {size}" for axis, size in zip("xyz", self.group))
-        lines = ["#version 450", *(f"#define {macro} {text}" for macro, text, _ in MACROS), f"layout({sizes}) in;"]
-        lines += [f"layout(binding = {i}) restrict {'' if b.is_output else 'readonly'} buffer Block{i} "
-                  f"{{ {b.type} {b.name}[]; }};" for i, b in enumerate(self.buffers)]
+        lines = ["#version 450", *(f"#extension {name} : require" for name in self.extensions)]
+        lines += [*(f"#define {macro} {text}" for macro, text, _ in MACROS), f"layout({sizes}) in;"]
+        lines += [buffer.declaration(i) for i, buffer in enumerate(self.buffers)]
         if self.scalars:
             lines += ["layout(push_constant) uniform Scalars {", *(f"{s.type} {s.name};" for s in self.scalars), "};"]
         lines += [f"shared {declaration};" for declaration in self.shared]
@@ -94,6 +113,9 @@ class Kernel:
             same = ours == theirs
             if buffer.is_output and buffer.type == "float":
                 same |= np.isclose(ours, theirs, self.tolerance, self.tolerance * np.abs(theirs).mean())
+            if buffer.is_output and buffer.width:
+                steps = np.abs(ours.view(np.uint8).astype(np.int16) - theirs.view(np.uint8))
+                same = steps.reshape(-1, 4).max(axis=1) <= IMAGE_STEPS
             if np.count_nonzero(~same) > buffer.is_output * self.outliers * buffer.count:
                 return False
         return True
@@ -105,6 +127,12 @@ def add_header_line(kernel: Kernel, line: str) -> None:
             setattr(kernel, key, (*map(int, sizes), 1, 1)[:3])
         case ["in" | "out" as way, kind, name, count, *words] if kind in DTYPES:
             kernel.buffers.append(Buffer(way == "out", kind, name, eval(count, {}), " ".join(words) or "np.zeros(n)"))
+        case ["in" | "out" as way, "image", name, size, *words]:
+            width, height = map(int, size.split("x"))
+            texels = " ".join(words) or "np.zeros(n)"
+            kernel.buffers.append(Buffer(way == "out", "uint", name, width * height, texels, width))
+        case ["extension", name]:
+            kernel.extensions.append(name)
         case ["scalar", kind, name, value] if kind in DTYPES:
             kernel.scalars.append(Scalar(kind, name, value, int(DTYPES[kind](value).view(np.uint32))))
         case ["shared", *words]:

@@ -88,7 +88,7 @@ def comparison(before: Results, after: Results) -> str:
     rows["overall"] = [f"{statistics.geometric_mean(new[n][time] / old[n][time] for n in names) - 1:+.1%}"
                        for time in ("run", "compile")]
     for key in STATISTICS:
-        pairs = {name: (old[name][key], new[name][key]) for name in names}
+        pairs = {name: (old[name].get(key, 0), new[name].get(key, 0)) for name in names}
         pairs["overall"] = (sum(a for a, _ in pairs.values()), sum(b for _, b in pairs.values()))
         for name, (a, b) in pairs.items():
             rows[name].append(f"{b:.0f}" if a == b else f"{a:.0f} -> {b:.0f}")

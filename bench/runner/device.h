@@ -12,10 +12,17 @@ namespace bench {
 
 using Extent = std::array<uint32_t, 3>;
 
+// A buffer whose bytes the kernel sees as an RGBA8 image: sampled if it is an input, and otherwise for storage.
+struct Picture {
+    uint32_t width = 0;  // 0 for a plain buffer
+    bool is_output = false;
+};
+
 // What every kernel of one process is launched with.
 struct Signature {
     Extent group_size{};
     std::vector<size_t> buffer_sizes;
+    std::vector<Picture> pictures;  // for each buffer; only Vulkan has any
     std::vector<uint32_t> scalars;  // push constants, or the arguments after the buffers
 };
 

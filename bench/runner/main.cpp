@@ -1,6 +1,7 @@
 // Measures one kernel on one driver, in a folder that drivers.py has filled:
 //
-//     heddle-bench-runner vulkan|opencl SECONDS BUFFERS GROUP_SIZE(x y z) GROUPS(x y z) SCALAR_BITS...
+//     heddle-bench-runner vulkan|opencl SECONDS BUFFERS PICTURE(width output)... GROUP_SIZE(x y z) GROUPS(x y z)
+//                         SCALAR_BITS...
 //
 // It reads kernel.API, empty.API and input.N, and writes output.N and a report of NAME VALUE lines.
 #include <algorithm>
@@ -35,6 +36,8 @@ Job parse_job(int argc, char** argv) {
     Job job;
     size_t buffers = 0;
     words >> job.api >> job.seconds >> buffers;
+    job.signature.pictures.resize(buffers);
+    for (Picture& picture : job.signature.pictures) words >> picture.width >> picture.is_output;
     for (uint32_t& size : job.signature.group_size) words >> size;
     for (uint32_t& count : job.groups) words >> count;
     if (!words) throw std::runtime_error("this program is for bench/bench.py to run");

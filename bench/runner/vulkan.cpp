@@ -58,12 +58,21 @@ uint32_t memory_type(VkPhysicalDevice device, uint32_t allowed) {
     throw std::runtime_error("the device has no memory that the host can map");
 }
 
+constexpr VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
+constexpr VkImageSubresourceRange whole_image{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+
+VkDescriptorType descriptor_type(const Picture& picture) {
+    if (picture.width == 0) return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    return picture.is_output ? VK_DESCRIPTOR_TYPE_STORAGE_IMAGE : VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+}
+
 class Vulkan final : public Device {
 public:
     explicit Vulkan(const Signature& signature) : scalars_(signature.scalars) {
         create_device();
-        create_descriptors(count_of(signature.buffer_sizes));
-        for (const size_t size : signature.buffer_sizes) add_buffer(size);
+        create_descriptors(signature.pictures);
+        for (size_t i = 0; i < signature.pictures.size(); ++i)
+            add_buffer(signature.buffer_sizes[i], signature.pictures[i]);
     }
 
     std::string name() override {
@@ -73,9 +82,13 @@ public:
     }
 
     void write(size_t buffer, const std::string& contents) override {
-        contents.copy(mapped_[buffer].data(), contents.size());
+        contents.copy(buffers_[buffer].mapped.data(), contents.size());
+        transfer(buffers_[buffer], true);
     }
-    std::string read(size_t buffer) override { return {mapped_[buffer].data(), mapped_[buffer].size()}; }
+    std::string read(size_t buffer) override {
+        transfer(buffers_[buffer], false);
+        return {buffers_[buffer].mapped.data(), buffers_[buffer].mapped.size()};
+    }
 
     void compile(const std::string& code) override {
         std::vector<uint32_t> words(code.size() / sizeof(uint32_t));
@@ -94,8 +107,7 @@ public:
     }
 
     void set_grid(const Extent& groups) override {
-        const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-        check(vkBeginCommandBuffer(commands_, &begin), "record");
+        begin(commands_);
         vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_);
         vkCmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, 1, &descriptors_, 0, nullptr);
         if (!scalars_.empty())
@@ -109,14 +121,58 @@ public:
         check(vkEndCommandBuffer(commands_), "record");
     }
 
-    void launch() override {
+    void launch() override { run(commands_); }
+
+private:
+    struct Buffer {
+        VkBuffer handle{};
+        std::span<char> mapped;
+        VkImage image{};  // then the buffer only carries its texels to and from the host
+        VkExtent3D extent{};
+    };
+
+    static void begin(VkCommandBuffer commands) {
+        const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+        check(vkBeginCommandBuffer(commands, &info), "record");
+    }
+
+    void run(VkCommandBuffer commands) {
         const VkSubmitInfo info{
-            .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands_};
+            .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
         check(vkQueueSubmit(queue_, 1, &info, VK_NULL_HANDLE), "launch");
         check(vkQueueWaitIdle(queue_), "wait");
     }
 
-private:
+    void transfer(const Buffer& buffer, bool to_image) {
+        if (buffer.image == VK_NULL_HANDLE) return;
+        const auto barrier = [&](VkImageLayout before) {
+            constexpr VkAccessFlags all = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+            const VkImageMemoryBarrier change{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                              nullptr,
+                                              all,
+                                              all,
+                                              before,
+                                              general,
+                                              0,
+                                              0,
+                                              buffer.image,
+                                              whole_image};
+            vkCmdPipelineBarrier(transfers_, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0,
+                                 0, nullptr, 0, nullptr, 1, &change);
+        };
+        const VkBufferImageCopy region{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
+                                       .imageExtent = buffer.extent};
+        begin(transfers_);
+        barrier(to_image ? VK_IMAGE_LAYOUT_UNDEFINED : general);
+        if (to_image)
+            vkCmdCopyBufferToImage(transfers_, buffer.handle, buffer.image, general, 1, &region);
+        else
+            vkCmdCopyImageToBuffer(transfers_, buffer.image, general, buffer.handle, 1, &region);
+        barrier(general);
+        check(vkEndCommandBuffer(transfers_), "record");
+        run(transfers_);
+    }
+
     uint32_t scalar_bytes() const { return count_of(scalars_) * sizeof(uint32_t); }
 
     void create_device() {
@@ -137,13 +193,18 @@ private:
                                      .queueFamilyIndex = family});
         const VkCommandBufferAllocateInfo info{
             .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool, .commandBufferCount = 1};
-        check(vkAllocateCommandBuffers(device_, &info, &commands_), "allocate a command buffer");
+        for (VkCommandBuffer* commands : {&commands_, &transfers_})
+            check(vkAllocateCommandBuffers(device_, &info, commands), "allocate a command buffer");
     }
 
-    void create_descriptors(uint32_t buffers) {
+    void create_descriptors(const std::vector<Picture>& pictures) {
+        const uint32_t buffers = count_of(pictures);
+        std::vector<VkDescriptorPoolSize> sizes;
         std::vector<VkDescriptorSetLayoutBinding> bindings;
-        for (uint32_t i = 0; i < buffers; ++i)
-            bindings.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+        for (uint32_t i = 0; i < buffers; ++i) {
+            bindings.push_back({i, descriptor_type(pictures[i]), 1, VK_SHADER_STAGE_COMPUTE_BIT});
+            sizes.push_back({descriptor_type(pictures[i]), 1});
+        }
         VkDescriptorSetLayout set_layout = create("create a set layout", vkCreateDescriptorSetLayout, device_,
                                                   {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                    .bindingCount = buffers,
@@ -156,12 +217,11 @@ private:
                           .pushConstantRangeCount = scalars_.empty() ? 0U : 1U,
                           .pPushConstantRanges = &range});
 
-        const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, buffers};
         VkDescriptorPool pool = create("create a descriptor pool", vkCreateDescriptorPool, device_,
                                        {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                         .maxSets = 1,
-                                        .poolSizeCount = 1,
-                                        .pPoolSizes = &size});
+                                        .poolSizeCount = buffers,
+                                        .pPoolSizes = sizes.data()});
         const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                                .descriptorPool = pool,
                                                .descriptorSetCount = 1,
@@ -169,40 +229,80 @@ private:
         check(vkAllocateDescriptorSets(device_, &info, &descriptors_), "allocate descriptors");
     }
 
-    void add_buffer(size_t size) {
-        VkBuffer buffer = create(
-            "create a buffer", vkCreateBuffer, device_,
-            {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT});
+    VkDeviceMemory allocate(const VkMemoryRequirements& needs) {
+        return create("allocate memory", vkAllocateMemory, device_,
+                      {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                       .allocationSize = needs.size,
+                       .memoryTypeIndex = memory_type(physical_, needs.memoryTypeBits)});
+    }
+
+    VkDescriptorImageInfo add_image(Buffer& buffer, const Picture& picture) {
+        constexpr VkFormat format = VK_FORMAT_R8G8B8A8_UNORM;
+        buffer.extent = {picture.width, count_of(buffer.mapped) / 4 / picture.width, 1};
+        const VkImageUsageFlags use = picture.is_output ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT;
+        buffer.image = create("create an image", vkCreateImage, device_,
+                              {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                               .imageType = VK_IMAGE_TYPE_2D,
+                               .format = format,
+                               .extent = buffer.extent,
+                               .mipLevels = 1,
+                               .arrayLayers = 1,
+                               .samples = VK_SAMPLE_COUNT_1_BIT,
+                               .usage = use | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT});
         VkMemoryRequirements needs;
-        vkGetBufferMemoryRequirements(device_, buffer, &needs);
-        VkDeviceMemory memory = create("allocate memory", vkAllocateMemory, device_,
-                                       {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                        .allocationSize = needs.size,
-                                        .memoryTypeIndex = memory_type(physical_, needs.memoryTypeBits)});
-        check(vkBindBufferMemory(device_, buffer, memory, 0), "bind memory");
+        vkGetImageMemoryRequirements(device_, buffer.image, &needs);
+        check(vkBindImageMemory(device_, buffer.image, allocate(needs), 0), "bind memory");
+        constexpr VkSamplerAddressMode clamp = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+        return {create("create a sampler", vkCreateSampler, device_,
+                       {.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+                        .magFilter = VK_FILTER_LINEAR,
+                        .minFilter = VK_FILTER_LINEAR,
+                        .addressModeU = clamp,
+                        .addressModeV = clamp}),
+                create("create a view", vkCreateImageView, device_,
+                       {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                        .image = buffer.image,
+                        .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                        .format = format,
+                        .subresourceRange = whole_image}),
+                general};
+    }
+
+    void add_buffer(size_t size, const Picture& picture) {
+        VkBuffer handle = create("create a buffer", vkCreateBuffer, device_,
+                                 {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                  .size = size,
+                                  .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                           VK_BUFFER_USAGE_TRANSFER_DST_BIT});
+        VkMemoryRequirements needs;
+        vkGetBufferMemoryRequirements(device_, handle, &needs);
+        VkDeviceMemory memory = allocate(needs);
+        check(vkBindBufferMemory(device_, handle, memory, 0), "bind memory");
         void* data = nullptr;
         check(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &data), "map memory");
+        Buffer& buffer = buffers_.emplace_back(Buffer{handle, {static_cast<char*>(data), size}});
 
-        const VkDescriptorBufferInfo range{buffer, 0, size};
+        const VkDescriptorBufferInfo range{handle, 0, size};
+        const VkDescriptorImageInfo image = picture.width != 0 ? add_image(buffer, picture) : VkDescriptorImageInfo{};
         const VkWriteDescriptorSet update{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                           .dstSet = descriptors_,
-                                          .dstBinding = count_of(mapped_),
+                                          .dstBinding = count_of(buffers_) - 1,
                                           .descriptorCount = 1,
-                                          .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                          .descriptorType = descriptor_type(picture),
+                                          .pImageInfo = &image,
                                           .pBufferInfo = &range};
         vkUpdateDescriptorSets(device_, 1, &update, 0, nullptr);
-        mapped_.emplace_back(static_cast<char*>(data), size);
     }
 
     std::vector<uint32_t> scalars_;
     VkPhysicalDevice physical_ = first_device();
     VkDevice device_{};
     VkQueue queue_{};
-    VkCommandBuffer commands_{};
+    VkCommandBuffer commands_{}, transfers_{};
     VkPipelineLayout layout_{};
     VkDescriptorSet descriptors_{};
     VkPipeline pipeline_{};
-    std::vector<std::span<char>> mapped_;
+    std::vector<Buffer> buffers_;
 };
 
 }  // namespace

@@ -33,6 +33,16 @@ class Harness(unittest.TestCase):
         self.assertLessEqual(set(report.TIMES), kernel["times"]["heddle"].keys())
         self.assertGreater(kernel["statistics"]["instructions"], 3)
 
+    def test_a_kernel_may_have_images(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "flip.kernel").write_text(
+            "grid 4 2\ngroup 2 2\nin image a 4x2 np.arange(n)\nout image b 4x2\n---\n"
+            "imageStore(b, ivec2(GID_X, GID_Y), texelFetch(a, ivec2(3 - GID_X, GID_Y), 0));\n")
+        flip, = bench.load_kernels([str(folder / "flip.kernel")])
+        outputs = bench.Job(flip, BUILD, folder).interpret()
+        self.assertEqual(list(outputs[1]), [3, 2, 1, 0, 7, 6, 5, 4])
+        self.assertFalse(flip.agrees([outputs[0], outputs[0]], outputs))
+
     def test_wrong_results_are_caught(self):
         saxpy, = bench.load_kernels(["saxpy"])
         right = [np.ones(buffer.count, np.float32) for buffer in saxpy.buffers]
@@ -42,7 +52,7 @@ class Harness(unittest.TestCase):
             self.assertEqual(saxpy.agrees(got, right), agrees, (index, value))
 
     def test_every_kernel_has_an_output(self):
-        for kernel in bench.load_kernels([]):
+        for kernel in bench.load_kernels(["", "vulkan"]):
             self.assertTrue(any(buffer.is_output for buffer in kernel.buffers), kernel.name)
 
     def test_speedups_are_geometric_means(self):

@@ -7,7 +7,8 @@ BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy libha
 TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png clinfo \
                   mesa-vulkan-drivers
 CLIENT_PACKAGES := clinfo piglit python3-pyopencl python-pyopencl-doc python3-pytest python3-mako python3-scipy \
-                   clblast-tests ffmpeg clpeak pocl-opencl-icd mesa-vulkan-drivers
+                   clblast-tests ffmpeg clpeak pocl-opencl-icd mesa-vulkan-drivers python3-pip
+NCNN := ncnn==1.0.20261020
 LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy
 BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio genisoimage isolinux syslinux-common
 
@@ -57,7 +58,11 @@ test-avx512: development-tree
 	$(call install,$(BOCHS_PACKAGES))
 	$(PYTHON) scripts/run_on_avx512.py $(or $(ARGS),$(AVX512_TESTS))
 
-test-clients: all
+build/python/ncnn:
+	$(call install,$(CLIENT_PACKAGES))
+	$(PYTHON) -m pip install --quiet --no-deps --target build/python $(NCNN)
+
+test-clients: development-tree build/python/ncnn
 	$(call install,$(CLIENT_PACKAGES))
 	$(PYTHON) -B tests/clients/clients.py --jobs $(JOBS) $(ARGS)
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import video
+import vulkan
 from driver import Driver
 
 # The tests of piglit that should not pass, each with its reason.
@@ -46,8 +47,12 @@ def named_failures(results: dict[str, str]) -> list[str]:
 class Suites:
     """Each suite prints what it finds, and gives the names of its failures."""
 
-    def __init__(self, heddle: Driver, pocl: Driver, only: str, jobs: int) -> None:
+    def __init__(self, heddle: Driver, pocl: Driver, only: str, jobs: int, rivals: list[Driver]) -> None:
         self.heddle, self.pocl, self.only, self.jobs = heddle, pocl, only, jobs
+        self.build = heddle.manifest.parents[3]
+        self.on_vulkan = Driver("Heddle", self.build / "share/vulkan/icd.d/heddle_icd.json", heddle.scratch)
+        lavapipe = Path(package_files("mesa-vulkan-drivers", r"/lvp_icd.*json$")[0])
+        self.lavapipe, self.rivals = Driver("lavapipe", lavapipe, heddle.scratch), rivals
 
     def each(self, names: Iterable[str], run: Callable[[str], str]) -> dict[str, str]:
         chosen = [name for name in names if re.search(self.only, name)]
@@ -115,11 +120,17 @@ class Suites:
     def ffmpeg(self) -> list[str]:
         return video.compare("opencl", self.heddle, self.pocl, self.only)
 
+    def vulkan(self) -> list[str]:
+        return vulkan.own_tests(self.on_vulkan, self.build)
+
     def ffmpeg_vulkan(self) -> list[str]:
-        prefix, scratch = self.heddle.manifest.parents[3], self.heddle.scratch
-        heddle = Driver("Heddle", prefix / "share/vulkan/icd.d/heddle_icd.json", scratch)
-        lavapipe = Driver("lavapipe", Path(package_files("mesa-vulkan-drivers", r"/lvp_icd.*json$")[0]), scratch)
-        return video.compare("vulkan", heddle, lavapipe, self.only)
+        return video.compare("vulkan", self.on_vulkan, self.lavapipe, self.only, self.rivals)
+
+    def ncnn(self) -> list[str]:
+        return vulkan.ncnn(self.on_vulkan, self.rivals or [self.lavapipe], self.build, self.only)
+
+    def vkfft(self) -> list[str]:
+        return vulkan.vkfft(self.on_vulkan, self.rivals or [self.lavapipe], self.build)
 
     def clpeak(self) -> list[str]:
         figures = [dict(re.findall(r"(float\d*)\s*: ([\d.]+)", driver.run(["clpeak", "--compute-sp"]).stdout))
@@ -130,22 +141,29 @@ class Suites:
 
 
 def main() -> bool:
-    names = ["clinfo", "piglit", "pyopencl", "clblast", "ffmpeg", "ffmpeg_vulkan", "clpeak"]
+    names = ["clinfo", "piglit", "pyopencl", "clblast", "ffmpeg", "clpeak", "vulkan", "ffmpeg_vulkan", "ncnn", "vkfft"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(names)}; by default, all")
     parser.add_argument("--only", default="", help="a pattern for the files, programs or filters to run")
+    parser.add_argument("--rival", action="append", default=[], metavar="NAME=MANIFEST",
+                        help="a Vulkan driver to time, in place of Debian's lavapipe where that is no reference")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--build", type=Path, default=Path("build"), help="a build tree or an install prefix")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(names):
         parser.error(f"there is no suite named {unknown.pop()}")
+    rivals = {name: Path(path).expanduser().resolve() for name, _, path in (x.partition("=") for x in options.rival)}
+    if missing := [name for name, path in rivals.items() if path.suffix != ".json" or not path.is_file()]:
+        parser.error(f"--rival {missing[0]}: it needs the .json file of a Vulkan driver")
     failures = []
     with tempfile.TemporaryDirectory() as scratch:
         heddle = Driver("Heddle", options.build.resolve() / "etc/OpenCL/vendors/heddle.icd", Path(scratch))
         pocl = Driver("PoCL", Path("/etc/OpenCL/vendors/pocl.icd"), Path(scratch))
+        suites = Suites(heddle, pocl, options.only, options.jobs,
+                        [Driver(name, path, Path(scratch)) for name, path in rivals.items()])
         for name in options.suites or names:
             print(f"== {name}", flush=True)
-            failures += getattr(Suites(heddle, pocl, options.only, options.jobs), name)()
+            failures += getattr(suites, name)()
     print("\n".join(f"FAILED {failure}" for failure in failures) or "All passed")
     return bool(failures)
 

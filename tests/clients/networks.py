@@ -125,9 +125,10 @@ def main(name: str, mode: str, output: str) -> None:
             status, result = extractor.extract(network.blobs[-1])
             if status != 0:
                 sys.exit(f"ncnn's inference returned {status}")
-            np.save(output, np.array(result))
+            values = np.array(result)
         ends.append(time.perf_counter())
-    print(ends[-1] - start, np.diff(ends).min(), ends[0] - start)
+    np.save(output, values)
+    print(ends[-1] - start, np.diff(ends).min())
     net.clear()
 
 

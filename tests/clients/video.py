@@ -1,8 +1,10 @@
 """ffmpeg's filters on one second of 720p video: compares two drivers' frames, and prints their times."""
 import re
 import time
+from collections.abc import Sequence
 
 import numpy as np
+import numpy.typing as npt
 
 from driver import Driver
 
@@ -36,14 +38,18 @@ OPENCL_FILTERS = {
 }
 
 
-# avgblur's shader reads shared memory that it never wrote in the last two rows. In yuv420p its planes race.
+# avgblur's shader reads shared memory that it never wrote in the last two rows. Where a work-item filters
+# several planes they race in that memory, which leaves only the luma beyond the size of the chroma to compare.
 VULKAN_FILTERS = {
     f"{name} {pixels}": (options, [f"{first}format={pixels}" for first in ("", "hflip,")[:inputs]], pixels)
     for name, options, inputs in [
         ("blend", "all_mode=multiply", 2), ("chromaber", "dist_x=2:dist_y=2", 1), ("gblur", "", 1), ("hflip", "", 1),
         ("overlay", "x=64:y=32", 2), ("scale", "640:360", 1), ("transpose", "", 1), ("vflip", "", 1)]
     for pixels in ("rgba", "yuv420p")
-} | {"avgblur rgba": ("", ["format=rgba"], "rgba,crop=iw:ih-2:0:0")}
+} | {
+    "avgblur rgba": ("", ["format=rgba"], "rgba,crop=iw:ih-2:0:0"),
+    "avgblur yuv420p": ("", [YUV], "yuv420p,extractplanes=y,crop=600:ih-2:680:0"),
+}
 
 FILTERS = {"opencl": OPENCL_FILTERS, "vulkan": VULKAN_FILTERS}
 
@@ -59,26 +65,47 @@ def command(api: str, name: str, output: str) -> list[str]:
             "-filter_complex", graph, "-f", "rawvideo", output]
 
 
-def check(api: str, name: str, ours: Driver, reference: Driver) -> str:
-    frames, seconds = [], []
-    for driver in (ours, reference):
-        output = driver.scratch / "frames.raw"
-        start = time.perf_counter()
-        done = driver.run(command(api, name, str(output)))
-        seconds.append(time.perf_counter() - start)
-        if done.returncode != 0:
-            return f"{driver.name} failed: {done.stderr.strip()[:500]}"
-        frames.append(np.fromfile(output, np.uint8))
-        output.unlink()
-    if frames[0].size == 0 or frames[0].size != frames[1].size:
-        return f"{frames[0].size} bytes came out, and {frames[1].size} from {reference.name}"
-    difference = np.maximum(frames[0], frames[1]) - np.minimum(frames[0], frames[1])
-    print(f"{name:18} {seconds[0]:6.2f} s; {reference.name} {seconds[1]:6.2f} s; {seconds[1] / seconds[0]:5.1f}x;",
-          f"largest difference {difference.max()}", flush=True)
+def filter_video(api: str, name: str, driver: Driver) -> tuple[float, npt.NDArray[np.uint8]]:
+    """The seconds of the whole run, and the frames."""
+    output = driver.scratch / "frames.raw"
+    start = time.perf_counter()
+    done = driver.run(command(api, name, str(output)))
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        raise ChildProcessError(f"{driver.name} failed: {done.stderr.strip()[:500]}")
+    frames = np.fromfile(output, np.uint8)
+    output.unlink()
+    return seconds, frames
+
+
+def print_times(name: str, seconds: dict[str, float], more: str = "") -> None:
+    (_, ours), *others = seconds.items()
+    ratios = [f"{other} {theirs:6.2f} s, {theirs / ours:5.1f}x;" for other, theirs in others]
+    print(f"{name:18} {ours:6.2f} s;", *ratios, more, flush=True)
+
+
+def check(api: str, name: str, ours: Driver, reference: Driver, rivals: Sequence[Driver],
+          seconds: dict[str, float]) -> str:
+    """Says what is wrong, and fills in the times. The frames of the rivals are not looked at."""
+    try:
+        seconds[ours.name], got = filter_video(api, name, ours)
+        seconds[reference.name], expected = filter_video(api, name, reference)
+        seconds |= {rival.name: filter_video(api, name, rival)[0] for rival in rivals}
+    except ChildProcessError as failure:
+        return str(failure)
+    if got.size == 0 or got.size != expected.size:
+        return f"{got.size} bytes came out, and {expected.size} from {reference.name}"
+    difference = np.maximum(got, expected) - np.minimum(got, expected)
+    print_times(name, seconds, f"largest difference {difference.max()}")
     beyond = np.count_nonzero(difference > STEPS[api])
     return f"{beyond} bytes differ by more than {STEPS[api]}" if beyond > SHARE_BEYOND * difference.size else ""
 
 
-def compare(api: str, ours: Driver, reference: Driver, only: str) -> list[str]:
-    results = {name: check(api, name, ours, reference) for name in FILTERS[api] if re.search(only, name)}
-    return [f"{name}: {fault}" for name, fault in results.items() if fault]
+def compare(api: str, ours: Driver, reference: Driver, only: str, rivals: Sequence[Driver] = ()) -> list[str]:
+    """The rivals run only in rgba, since SwiftShader garbles yuv420p."""
+    times: dict[str, dict[str, float]] = {name: {} for name in FILTERS[api] if re.search(only, name)}
+    faults = {name: check(api, name, ours, reference, rivals if name.endswith(" rgba") else (), seconds)
+              for name, seconds in times.items()}
+    if rows := [seconds for name, seconds in times.items() if name.endswith(" rgba") and not faults[name]]:
+        print_times("rgba in sum", {driver: sum(row[driver] for row in rows) for driver in rows[0]})
+    return [f"{name}: {fault}" for name, fault in faults.items() if fault]

@@ -19,3 +19,6 @@ set_tests_properties(vulkan_device_type PROPERTIES
 if(HEDDLE_SANITIZE)  # a sanitized library loads only into a sanitized program
     set_tests_properties(vulkaninfo vulkan_bad_setting vulkan_device_type PROPERTIES DISABLED ON)
 endif()
+
+add_test(NAME vulkan_docs COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(vulkan_docs PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/src/drivers/vulkan)

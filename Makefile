@@ -9,6 +9,8 @@ TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulka
 CLIENT_PACKAGES := clinfo piglit python3-pyopencl python-pyopencl-doc python3-pytest python3-mako python3-scipy \
                    clblast-tests ffmpeg clpeak pocl-opencl-icd mesa-vulkan-drivers python3-pip
 NCNN := ncnn==1.0.20261020
+CPACK_PACKAGES := dpkg-dev file
+MPI_PACKAGES   := libopenmpi-dev openmpi-bin
 LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy
 BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio genisoimage isolinux syslinux-common
 
@@ -27,7 +29,7 @@ install = $(if $(call missing,$(1)),$(SUDO) apt-get update -qq && \
 FIRST_OPTIONS = -G Ninja -DHEDDLE_TESTS=OFF $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCache.txt),,$(FIRST_OPTIONS)) $(2)
 
-.PHONY: all demo test test-clients test-avx512 lint bench fuzz development-tree clean
+.PHONY: all demo packages test-packages test test-clients test-avx512 lint bench fuzz development-tree clean
 .NOTPARALLEL:
 
 # A fallback would hide a failing pass.
@@ -41,6 +43,14 @@ all:
 demo: all
 	build/bin/heddle render examples/demo.frag --size 1280x720 --timing --out build/demo.png
 	@echo "The picture is build/demo.png"
+
+packages: all
+	$(call install,$(CPACK_PACKAGES))
+	cpack --config build/CPackConfig.cmake
+
+test-packages: development-tree packages
+	$(call install,$(MPI_PACKAGES) git)
+	$(PYTHON) -B tests/package/packages.py $(ARGS)
 
 development-tree:
 	$(call install,$(TEST_PACKAGES))
@@ -70,7 +80,7 @@ lint: development-tree
 	$(call install,$(LINT_PACKAGES))
 	find include src tests bench examples -name '*.cpp' -o -name '*.h' | xargs clang-format-22 --dry-run -Werror
 	$(PYTHON) -m flake8 src tests bench scripts
-	$(PYTHON) -m mypy src bench scripts tests/clients
+	$(PYTHON) -m mypy src bench scripts tests/clients tests/package
 	find src tests bench -name '*.cpp' | xargs -n 1 -P $(JOBS) clang-tidy-22 -p build --quiet
 	clang-tidy-22 --quiet examples/*.cpp -- -std=c++20 -Iinclude
 

@@ -16,7 +16,7 @@ from drivers import HEDDLE, HEDDLE_MANIFEST, Driver, Failure, Job, Times, instal
 from kernel_file import Array, Buffer, Kernel
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
-PARTS = ("kernels", "launch", "threads", "growth")
+PARTS = ("kernels", "launch", "start", "threads", "growth")
 COMPUTE_BOUND = ("mandelbrot", "nbody", "chacha", "raymarch", "monte_carlo")
 EMPTY = Kernel("empty", (64, 1, 1), (64, 1, 1), [Buffer(True, "int", "ids", 64, "np.zeros(n)")], body="ids[GID_X] = 1;")
 
@@ -114,6 +114,12 @@ class Session:
             raise Failure(f"{kernel.name}: {errors}")
         return {name: row[time] for name, row in times.items()}
 
+    def start_times(self, drivers: list[Driver]) -> dict[str, float]:
+        """From the second round on, Heddle's OpenCL driver may find its kernels in a cache."""
+        vendor_file = self.build / "etc/OpenCL/vendors/heddle.icd"
+        cached = Driver("heddle OpenCL, cached", vendor_file, {"HEDDLE_CACHE": str(self.folder / "cache")})
+        return self.best_times(EMPTY, [*drivers, Driver("heddle OpenCL", vendor_file), cached], "start")
+
     def thread_scaling(self, heddle: Driver) -> dict[str, list[float]]:
         drivers = [Driver(count, heddle.manifest, {"HEDDLE_THREADS": count}) for count in "12"]
         return {k.name: list(self.best_times(k, drivers, "run").values()) for k in load_kernels(list(COMPUTE_BOUND))}
@@ -144,6 +150,7 @@ def measure(options: argparse.Namespace, folder: Path) -> report.Results:
         "drivers": devices,
         "kernels": {k.name: session.kernel_result(k, drivers) for k in kernels} if "kernels" in parts else {},
         "launch": session.best_times(EMPTY, drivers, "launch") if "launch" in parts else {},
+        "start": session.start_times(drivers) if "start" in parts else {},
         "threads": session.thread_scaling(heddle) if "threads" in parts else {},
         "growth": {shape: session.growth(shape, heddle) for shape in large_kernels.SHAPES} if "growth" in parts else {},
     }

@@ -62,6 +62,7 @@ def summary(results: Results) -> str:
         time_table(results, "run"),
         time_table(results, "compile"),
         table("empty launch", ["microseconds"], {d: [f"{1000 * ms:.2f}"] for d, ms in results["launch"].items()}),
+        table("first result, from loading", ["ms"], {d: [f"{ms:.1f}"] for d, ms in results["start"].items()}),
         table("threads", ["one, ms", "two, ms", "speedup"],
               {k: [f"{one:.3f}", f"{two:.3f}", f"{one / two:.2f}x"] for k, (one, two) in results["threads"].items()}),
         table("compile, by instructions", [*sizes, "growth"],

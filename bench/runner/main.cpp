@@ -87,7 +87,10 @@ double megabytes(const std::string& field) {
     return std::stod(status.substr(status.find(field) + field.size() + 1)) / 1024;
 }
 
-void measure(Device& device, const Job& job) {
+void measure(const Job& job) {
+    const auto loading = Clock::now();
+    const auto opened = (job.api == "vulkan" ? open_vulkan : open_opencl)(job.signature);
+    Device& device = *opened;
     const auto fill_buffers = [&] {
         for (size_t i = 0; i < job.inputs.size(); ++i) device.write(i, job.inputs[i]);
     };
@@ -95,6 +98,7 @@ void measure(Device& device, const Job& job) {
     start_kernel(device, slurp("empty." + job.api));  // takes the driver's start-up out of the compile time
     const double resident = megabytes("VmRSS");
     const Start start = start_kernel(device, slurp("kernel." + job.api));
+    const double first_result = milliseconds_since(loading);
     const double memory = megabytes("VmHWM") - resident;
     const std::vector<double> one_group = sample(device, 11, job.seconds / 20);
     const double launch = one_group[one_group.size() / 2];
@@ -111,7 +115,8 @@ void measure(Device& device, const Job& job) {
     const double run = sample(device, 2, job.seconds).front();
 
     std::ofstream("report") << "device " << device.name() << "\nrun " << run << "\ncompile " << compile << "\nfirst "
-                            << first << "\nlaunch " << launch << "\nmemory " << memory << '\n';
+                            << first << "\nlaunch " << launch << "\nmemory " << memory << "\nstart " << first_result
+                            << '\n';
 }
 
 }  // namespace
@@ -120,8 +125,7 @@ void measure(Device& device, const Job& job) {
 int main(int argc, char** argv) {
     int status = 0;
     try {
-        const bench::Job job = bench::parse_job(argc, argv);
-        bench::measure(*(job.api == "vulkan" ? bench::open_vulkan : bench::open_opencl)(job.signature), job);
+        bench::measure(bench::parse_job(argc, argv));
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         status = 1;

@@ -1,13 +1,12 @@
-"""Installs the library, and uses it as an outside project does."""
+"""Installs Heddle, moves it, and uses it as an outside project does."""
 import os
 import re
 import shlex
 import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+import installation
+from installation import BUILD, ROOT, VENDOR_FILE, run, succeed
+
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
 
 # A statement, and what the compiler must say about it.
@@ -35,56 +34,32 @@ MISTAKES = [
 ]
 
 
-def run(*command, **options):
-    return subprocess.run(list(map(str, command)), text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          timeout=900, **options)
-
-
-class Package(unittest.TestCase):
+class Installed(installation.Installation):
     @classmethod
-    def setUpClass(cls):
-        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        # An installed tree may be moved.
-        cls.prefix = cls.folder / "moved é"
-        cls.succeed("cmake", "--install", os.environ["BUILD"], "--component", "library", "--prefix", cls.folder / "first")
-        (cls.folder / "first").rename(cls.prefix)
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        succeed("cmake", "--install", BUILD, "--prefix", cls.folder / "first")
+        cls.prefix = (cls.folder / "first").rename(cls.folder / "moved é")
 
-    @staticmethod
-    def succeed(*command, **options):
-        result = run(*command, **options)
-        assert result.returncode == 0, result.stdout
-        return result.stdout
-
-    def compile(self, source, *flags):
+    def compile(self, source: str, *flags: object) -> subprocess.CompletedProcess[str]:
         (self.folder / "main.cpp").write_text(source)
-        return run(os.environ["CXX"], "-std=c++20", self.folder / "main.cpp", *flags)
+        return run(os.environ.get("CXX", "g++"), "-std=c++20", self.folder / "main.cpp", *flags)
 
-    def test_the_examples_build_with_cmake_and_check_themselves(self):
-        build = self.folder / "examples"
-        self.succeed("cmake", "-S", ROOT / "examples", "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        self.succeed("cmake", "--build", build, "-j", "1")
-        self.assertIn("0 tests failed out of 4", self.succeed("ctest", "--test-dir", build, "--output-on-failure"))
+    def test_the_vendor_file_names_the_driver_where_it_was_installed(self) -> None:
+        self.assertEqual((self.prefix / VENDOR_FILE).read_text(), f"{self.folder}/first/lib/libheddle_opencl.so\n")
 
-        source, result = self.folder / "in put.pgm", self.folder / "out.pgm"
-        source.write_bytes(b"P5\n# a comment\n2 1\n255\n\x0a\xff")
-        self.succeed(build / "formula", "1 - v", source, result)
-        self.assertEqual(result.read_bytes(), b"P5\n2 1\n255\n\xf5\x00")
-        for formula, message in [("min(v)", "expected ',' at column 6"), ("v v", "an operator"), ("(" * 9999, "less nesting")]:
-            self.assertIn(message, run(build / "formula", formula).stdout)
-
-    def test_the_tutorial_builds_with_pkg_config_and_its_assertions_hold(self):
+    def test_the_tutorial_builds_with_pkg_config_and_its_assertions_hold(self) -> None:
         first, *others = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
         self.assertGreater(len(others), 5)
         # The first is a whole program; the others go at the end of its main().
         source = first[:first.rindex("}")] + "".join("{\n" + block + "}\n" for block in others) + "}\n"
         (self.folder / "link").symlink_to(self.prefix)  # pkg-config's flags are for a shell to split
-        flags = self.succeed("pkg-config", "--cflags", "--libs", "heddle",
-                             env={**os.environ, "PKG_CONFIG_PATH": str(self.folder / "link/lib/pkgconfig")})
+        flags = succeed("pkg-config", "--cflags", "--libs", "heddle", PKG_CONFIG_PATH=self.folder / "link/lib/pkgconfig")
         result = self.compile(source, *WARNINGS, "-o", self.folder / "tutorial", *shlex.split(flags))
         self.assertEqual(result.returncode, 0, result.stdout)
-        self.succeed(self.folder / "tutorial", env={**os.environ, "LD_LIBRARY_PATH": str(self.prefix / "lib")})
+        succeed(self.folder / "tutorial", LD_LIBRARY_PATH=self.prefix / "lib")
 
-    def test_mistakes_are_compile_errors_that_say_what_to_do(self):
+    def test_mistakes_are_compile_errors_that_say_what_to_do(self) -> None:
         source = "#include <heddle/heddle.h>\nusing namespace heddle;\n"
         for n, (statement, _) in enumerate(MISTAKES):
             source += f"void f{n}(F32 f, I32 i, Buffer<float> floats, Buffer<const uint8_t> bytes) {{ {statement}; }}\n"
@@ -94,7 +69,7 @@ class Package(unittest.TestCase):
             with self.subTest(statement):
                 self.assertGreaterEqual(errors.count(message), sum(message == other for _, other in MISTAKES), errors)
 
-    def test_the_library_exports_only_its_own_names(self):
-        symbols = self.succeed("nm", "--dynamic", "--defined-only", "--demangle", self.prefix / "lib/libheddle.so")
+    def test_the_library_exports_only_its_own_names(self) -> None:
+        symbols = succeed("nm", "--dynamic", "--defined-only", "--demangle", self.prefix / "lib/libheddle.so")
         self.assertIn("heddle::AnyKernel::launch", symbols)
         self.assertEqual([line for line in symbols.splitlines() if "heddle::" not in line], [])

@@ -18,7 +18,8 @@ inline constexpr uint32_t push_constant_bytes = 256;
 inline constexpr uint32_t memory_alignment = 64;  // a cache line, and the widest vector
 inline constexpr uint32_t import_alignment = 4096;
 
-inline constexpr uint32_t vendor_id = 0, device_id = 0;  // none is registered
+// None is registered. The loader sorts CPU devices by these two, and those that have graphics should come first.
+inline constexpr uint32_t vendor_id = 0, device_id = 0x48444c45;
 // Its last character is the version of the pipeline cache's format.
 inline constexpr std::array<uint8_t, VK_UUID_SIZE> cache_uuid{'h', 'e', 'd', 'd', 'l', 'e', ' ', 'c',
                                                               'a', 'c', 'h', 'e', ' ', '0', '0', '1'};

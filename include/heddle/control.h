@@ -101,7 +101,10 @@ public:
     public:
         explicit Iterator(const Range& range) : range_(range), counter_(range.first_), loop_(range.where_) {}
 
-        bool operator!=(std::nullptr_t) const { return loop_.is_open() && detail::Loop::enter(counter_ < range_.end_); }
+        bool operator!=(std::nullptr_t) const {
+            return loop_.is_open() &&
+                   detail::Loop::enter(range_.descends_ ? counter_ > range_.end_ : counter_ < range_.end_);
+        }
         Value<T> operator*() const { return counter_; }
         void operator++() {
             detail::Loop::end_body();
@@ -115,21 +118,25 @@ public:
         detail::Loop loop_;
     };
 
-    Range(const Value<T>& first, const Value<T>& end, const Value<T>& step, detail::Where where)
-        : first_(first), end_(end), step_(step), where_(where) {}
+    Range(const Value<T>& first, const Value<T>& end, const Value<T>& step, bool descends, detail::Where where)
+        : first_(first), end_(end), step_(step), descends_(descends), where_(where) {}
 
     Iterator begin() const { return Iterator(*this); }
     std::nullptr_t end() const { return nullptr; }
 
 private:
     Value<T> first_, end_, step_;
+    bool descends_;
     detail::Where where_;
 };
 
-// A loop of the kernel that counts up: for (I32 i : range(0, n, 2)) {...}. With only C++ bounds, it counts in I32.
+// A loop of the kernel: for (I32 i : range(0, n, 2)) {...}. With only C++ bounds, it counts in I32.
+// It counts down if the step is a negative C++ number.
 template <detail::Operand A, detail::Operand B, detail::Operand C = int>
 auto range(const A& first, const B& end, const C& step = 1, detail::Where where = detail::Where::here()) {
-    return Range<detail::ElementOf<A, B, C, I32>>(first, end, step, where);
+    bool descends = false;
+    if constexpr (std::is_signed_v<C>) descends = step < 0;
+    return Range<detail::ElementOf<A, B, C, I32>>(first, end, step, descends, where);
 }
 template <detail::Operand B>
 auto range(const B& end, detail::Where where = detail::Where::here()) {

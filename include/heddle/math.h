@@ -35,13 +35,16 @@ HEDDLE_FLOAT_TESTS(HEDDLE_FN)
 #undef HEDDLE_TAKES_1
 #undef HEDDLE_TAKES_2
 #undef HEDDLE_TAKES_3
-    // clang-format on
 
-    // NaN gives `low`.
-    template <detail::Traced A, detail::Operand B, detail::Operand C>
-    auto clamp(const A& x, const B& low, const C& high) {
-    return api::min(api::max(x, low), high);
-}
+// NaN gives `low`.
+template <detail::Traced A, detail::Operand B, detail::Operand C>
+auto clamp(const A& x, const B& low, const C& high) { return api::min(api::max(x, low), high); }
+
+// For operands of one type, these beat those of std, which even a std::array element is enough to bring in.
+template <detail::Traced A> auto min(const A& x, const A& y) { return detail::compute<detail::arithmetic>(detail::Operation::min, x, y); }
+template <detail::Traced A> auto max(const A& x, const A& y) { return detail::compute<detail::arithmetic>(detail::Operation::max, x, y); }
+template <detail::Traced A> auto clamp(const A& x, const A& low, const A& high) { return api::min(api::max(x, low), high); }
+// clang-format on
 
 template <detail::Traced A, detail::Operand E>
 auto ldexp(const A& x, const E& exponent) {

@@ -97,7 +97,8 @@ private:
 namespace heddle::inline api {
 
 // An element of a memory. It is the value that was there, and assigning to the expression `xs[i]` stores.
-// As in C++, `auto x = xs[i]` is a copy, so assigning to x leaves the memory alone.
+// As in C++, `auto x = xs[i]` is a copy, so assigning to x leaves the memory alone. A struct is not loaded, so
+// there x is a reference.
 template <class T>
 class Ref : public detail::Loaded<T> {
     using Base = detail::Loaded<T>;
@@ -112,10 +113,16 @@ public:
         store(other);
     }
 
-    Ref& operator=(const Ref&) & = default;
+    Ref& operator=(const Ref& other) & {
+        return operator= <Ref>(other);
+    }  // NOLINT(*-self-assignment, *-unconventional-*)
     template <class A = Base>
     Ref& operator=(const A& other) & {
-        Base::operator=(other);
+        if constexpr (detail::Traced<Base>) {
+            Base::operator=(other);
+        } else {
+            store(other);
+        }
         return *this;
     }
 
@@ -124,7 +131,7 @@ public:
     void operator++(int) && { store(*this + 1); }
     void operator--(int) && { store(*this - 1); }
 
-    // A member of a struct, as in particles[i][&Particle::mass], or an element of an array, by a C++ integer.
+    // A member of a struct, as in particles[i][&Particle::mass], or an element of an array.
     template <class Key>
     decltype(auto) operator[](const Key& key) && {
         if constexpr (std::is_pointer_v<T>) {
@@ -147,6 +154,12 @@ public:
         return Base::operator[](key);
     }
 
+    // Of what a Pointer leads to, as in &(*node)[&Node::next].
+    Pointer<T> operator&() && {  // NOLINT(*-runtime-operator)
+        const detail::Handle address = detail::address_of_place(place_);
+        return {detail::Adopt{}, &address};
+    }
+
     const detail::Place& place() const { return place_; }
 
 private:
@@ -157,24 +170,33 @@ private:
             place.offset += detail::offset_of(key);
             return Ref<std::remove_reference_t<decltype(std::declval<T&>().*key)>>(place);
         } else {
-            static_assert(std::is_integral_v<Key>, "an array within an element takes a C++ integer as its index");
             using Part = std::remove_reference_t<decltype(std::declval<T&>()[0])>;
-            if (static_cast<size_t>(key) >= sizeof(T) / sizeof(Part)) throw Error("an array has no such element");
-            place.offset += static_cast<uint32_t>(static_cast<size_t>(key) * sizeof(Part));
-            return Ref<Part>(place);
+            constexpr size_t count = sizeof(T) / sizeof(Part);
+            if constexpr (std::is_integral_v<Key>) {
+                if (static_cast<size_t>(key) >= count) throw Error("an array has no such element");
+                place.offset += static_cast<uint32_t>(static_cast<size_t>(key) * sizeof(Part));
+                return Ref<Part>(place);
+            } else {
+                return Ref<Part>(detail::element_at(place, detail::index_of(key), count, sizeof(Part)));
+            }
         }
     }
 
     template <class A>
     void store(const A& value) const {
         static_assert(!std::is_const_v<T>, "this memory is const, so the kernel cannot write to it");
-        static_assert(detail::Traced<Base>, "a struct or a long array is written a part at a time");
-        static_assert(detail::common_size<Base, A>() == Base::heddle_components,
-                      "a vector does not fit a scalar element");
-        detail::Handle values[Base::heddle_components];
-        for (int i = 0; i < Base::heddle_components; ++i)
-            values[i] = detail::component<typename Base::Element>(value, i);
-        detail::store(place_, values, Base::heddle_components);
+        if constexpr (detail::Traced<Base>) {
+            static_assert(detail::common_size<Base, A>() == Base::heddle_components,
+                          "a vector does not fit a scalar element");
+            detail::Handle values[Base::heddle_components];
+            for (int i = 0; i < Base::heddle_components; ++i)
+                values[i] = detail::component<typename Base::Element>(value, i);
+            detail::store(place_, values, Base::heddle_components);
+        } else {
+            static_assert(std::is_same_v<A, Ref> || std::is_same_v<A, Ref<const T>>,
+                          "a struct or a long array is copied from another element, or written a part at a time");
+            detail::copy_bytes(place_, value.place(), sizeof(T), alignof(T));
+        }
     }
 
     detail::Place place_;

@@ -98,6 +98,15 @@ auto advance(const P& pointer, const A& count, int64_t sign) {
     return each<T, T>(Operation::advance, pointer, integer(count), integer(step));
 }
 
+template <class P, class Q>
+Value<int64_t> distance(const P& end, const Q& start) {
+    using T = std::remove_pointer_t<typename P::Element>;
+    const Handle bytes = apply(Operation::subtract, {convert(Scalar::i64, component<const T*>(end, 0)),
+                                                     convert(Scalar::i64, component<const T*>(start, 0))});
+    const Handle count = apply(Operation::divide, {bytes, literal(Scalar::i64, number(sizeof(T)))});
+    return {Adopt{}, &count};
+}
+
 inline constexpr unsigned arithmetic = integers | floats | pairs, bit_sets = bools | integers | pairs;
 
 template <class A>
@@ -123,8 +132,10 @@ namespace heddle::inline api {
 
 // clang-format off
 HEDDLE_COMPOUND(+, if constexpr (Traced<A> && kind<A> == addresses) return detail::advance(a, b, 1);
+                   else if constexpr (Traced<B> && kind<B> == addresses) return detail::advance(b, a, 1);
                    else return compute<arithmetic>(Operation::add, a, b))
-HEDDLE_COMPOUND(-, if constexpr (Traced<A> && kind<A> == addresses) return detail::advance(a, b, -1);
+HEDDLE_COMPOUND(-, if constexpr (Traced<A> && kind<A> == addresses && kind<B> == addresses) return detail::distance(a, b);
+                   else if constexpr (Traced<A> && kind<A> == addresses) return detail::advance(a, b, -1);
                    else return compute<arithmetic>(Operation::subtract, a, b))
 HEDDLE_COMPOUND(*, return compute<arithmetic>(Operation::multiply, a, b))
 HEDDLE_COMPOUND(/, return compute<integers | floats>(Operation::divide, a, b))
@@ -149,6 +160,10 @@ HEDDLE_BINARY(>=, return b <= a)
 #undef HEDDLE_COMPOUND
 #undef HEDDLE_BINARY
 
+template <detail::Traced A>
+detail::Shaped<typename A::Element, A::heddle_components> operator+(const A& a) {
+    return a;
+}
 template <detail::Traced A>
 auto operator-(const A& a) {
     return detail::compute<detail::arithmetic>(detail::Operation::negate, a);

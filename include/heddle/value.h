@@ -140,6 +140,13 @@ public:
         return *this;
     }
 
+    template <class A>
+    void operator=(const A& /*other*/) && {  // NOLINT(*-unconventional-assign-operator)
+        static_assert(sizeof(A*) == 0,
+                      "this would assign to a copy: store one channel as pixels[i][1] = x, and set components of a "
+                      "vector with v.set<\"xz\">(w)");
+    }
+
     template <class Never = void>
     explicit operator bool() const {
         static_assert(sizeof(Never*) == 0,

@@ -1,6 +1,7 @@
 // Loads, stores and atomics of the public types.
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "library/trace.h"
 
@@ -121,6 +122,39 @@ Handle element_count(Handle memory, uint32_t element_bytes) {
 Handle address_of(Handle memory) {
     Trace& t = Trace::current();
     return t.make(Scalar::address, t.address_of(memory));
+}
+
+Handle address_of_place(const Place& place) {
+    Trace& t = Trace::current();
+    if (place.memory.kernel != 0) throw Error("only what a Pointer leads to has an address");
+    return t.make(Scalar::address, UInt(t.read(place.index)) + place.offset);
+}
+
+Place element_at(const Place& array, Handle index, uint32_t count, uint32_t element_bytes) {
+    Trace& t = Trace::current();
+    const UInt inner(t.read(index));
+    Place place = array;
+    if (array.memory.kernel == 0) {
+        place.index = t.make(Scalar::address, UInt(t.read(array.index)) + (inner.resize(64) * element_bytes));
+        return place;
+    }
+    const bool is_first = array.index.kernel == 0;
+    const UInt outer = is_first ? UInt(t.b, t.b.i32(0)) : UInt(t.read(array.index));
+    place.scale = is_first ? element_bytes : std::gcd(array.scale, element_bytes);
+    place.index = t.make(Scalar::u32, (outer * (array.scale / place.scale)) + (inner * (element_bytes / place.scale)));
+    // The second test keeps the product from wrapping back into bounds.
+    lang::Bool inside = (inner < count) & (outer <= limits::buffer_bytes / array.scale);
+    if (array.condition.kernel != 0) inside = inside & lang::Bool(t.read(array.condition));
+    place.condition = t.make(Scalar::boolean, inside);
+    return place;
+}
+
+void copy_bytes(const Place& to, const Place& from, uint32_t bytes, uint32_t alignment) {
+    Trace& t = Trace::current();
+    const unsigned width = 8 * std::min(alignment, 8U);
+    std::vector<Value> words(8 * size_t{bytes} / width);
+    for (unsigned i = 0; i < words.size(); ++i) words[i] = t.access(Op::load, int_type(width), after(from, i * width));
+    for (unsigned i = 0; i < words.size(); ++i) t.access(Op::store, int_type(width), after(to, i * width), words[i]);
 }
 
 Handle call_host(const HostFunction& function, Scalar result, std::initializer_list<Handle> arguments) {

@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "builtins/convert.h"
+#include "compiler/floating_point.h"
 #include "heddle/error.h"
 #include "ir/evaluate.h"
 
-namespace heddle::detail {
+namespace heddle {
+namespace detail {
 namespace {
 
 uint64_t bfloat_bits(uint64_t float_bits) {
@@ -49,4 +51,17 @@ uint64_t bits_as(Scalar to, Number number) {
     return kind == pairs ? bits * 0x10001 : bits;
 }
 
-}  // namespace heddle::detail
+template <class To, class From>
+static To converted(From x) {
+    const DefaultFloatingPoint scope;
+    return from_bits<To>(bits_as(scalar_of<To>, number(x)));
+}
+
+}  // namespace detail
+
+float16 to_float16(float x) { return detail::converted<float16>(x); }
+bfloat16 to_bfloat16(float x) { return detail::converted<bfloat16>(x); }
+float to_float(float16 x) { return detail::converted<float>(x); }
+float to_float(bfloat16 x) { return std::bit_cast<float>(uint32_t{x.bits} << 16); }
+
+}  // namespace heddle

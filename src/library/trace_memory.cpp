@@ -143,8 +143,8 @@ Value Trace::access(Op op, Type type, const Place& place, Value value, Value exp
     uint64_t layout = Inst::pair(place.offset, place.scale);
     if (area.frame_offset != 0) {
         const uint32_t reach = place.offset + bytes;
-        inside =
-            b.op_imm(Op::ult, index, reach > area.frame_bytes ? 0 : ((area.frame_bytes - reach) / place.scale) + 1);
+        const uint32_t count = reach > area.frame_bytes ? 0 : ((area.frame_bytes - reach) / place.scale) + 1;
+        inside = b.op(Op::and_, inside, b.op_imm(Op::ult, index, count));
         index = b.op(Op::add, frame_address(), b.op_imm(Op::mul, b.convert(Op::zext, Type::i64, index), place.scale));
         layout = Inst::pair(area.frame_offset + place.offset, 1);
     }

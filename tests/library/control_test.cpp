@@ -63,6 +63,15 @@ TEST(Control, BreakAndContinueReachTheInnermostLoop) {
         });
 }
 
+TEST(Control, ARangeWithANegativeStepCountsDown) {
+    const auto digits = [](const I32& first) {
+        I32 all = 0;
+        for (const I32 i : range(first, 1, -2)) all = (10 * all) + i;
+        return all;
+    };
+    expect_each(7, digits, [](int i) { return std::array{0, 0, 2, 3, 42, 53, 642}[i]; });
+}
+
 TEST(Control, ReturnEndsTheWorkItem) {
     expect_each(
         20,

@@ -43,6 +43,18 @@ struct Node {
     Node* next;
 };
 
+TEST(Functions, TakeAddressesAndDistances) {
+    everywhere([](const Options& options) {
+        Node nodes[5]{};
+        const auto link =
+            compile_function(options, [](Pointer<Node> first, I32 n) { return &(*(n + first))[&Node::next]; });
+        EXPECT_EQ(link(nodes, 3), &nodes[3].next);
+        const auto distance = compile_function(options, [](Pointer<const Node> a, Pointer<Node> b) { return b - a; });
+        EXPECT_EQ(distance(nodes + 4, nodes + 1), -3);
+    });
+    expect_error("only what a Pointer leads to", [] { compile("k", [](Buffer<int> xs) { return void(&xs[0]); }); });
+}
+
 TEST(Functions, FollowPointersAndReturnEarly) {
     everywhere([](const Options& options) {
         const Function<Node*(Node*, int32_t)> find(options, [](Pointer<Node> node, I32 wanted) {

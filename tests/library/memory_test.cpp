@@ -130,6 +130,53 @@ TEST(Memory, StructsAreReachedByTheirMembers) {
     });
 }
 
+TEST(Memory, ArraysWithinElementsTakeAnyIndexAndKeepToTheirBounds) {
+    using Row = std::array<int32_t, 5>;
+    everywhere([](const Options& options) {
+        std::vector<Row> rows(2, Row{1, 1, 1, 1, 1});
+        compile(options, [](Buffer<Row> table, Uniform<Row> weights) {
+            const I32 i = index() - 1;
+            Array<Row> own(2);
+            own[1][i] = weights[4 - i];
+            table[0][i] += own[1][i];
+            table[U32(0x33333334)][i] = -1;  // five times this wraps to 4
+        })(8, rows, {10, 20, 30, 40, 50});
+        EXPECT_EQ(rows, (std::vector<Row>{{51, 41, 31, 21, 11}, {1, 1, 1, 1, 1}}));
+
+        const auto pick = compile_function(options, [](Pointer<Row> from, I32 i) {
+            Array<Row> own(2);
+            own[0] = from[0];
+            own[1] = from[1];
+            return own[0][i] + from[1][i & 3];
+        });
+        EXPECT_EQ(pick(rows.data(), 2), 32);
+        EXPECT_EQ(pick(rows.data(), 5), 1);
+    });
+}
+
+TEST(Memory, StructsAreCopiedWhole) {
+    everywhere([](const Options& options) {
+        std::vector<Particle> from(19), to(21, {{}, true, {}});
+        for (int16_t i = 0; Particle& p : from) p = {{1, 2, 3}, true, {7, i++}};
+        compile(options, [](Buffer<const Particle> in, Buffer<Particle> out) {
+            auto element = out[index()];
+            element = in[18 - index()];
+        })(20, from, to);
+        for (int i = 0; i < 19; ++i) EXPECT_EQ(to[i].position[2] + to[i].counts[0] + to[i].counts[1], 28 - i);
+        EXPECT_FALSE(to[19].alive);
+        EXPECT_TRUE(to[20].alive);
+    });
+}
+
+TEST(Memory, ElementsOfOneTypeAvoidTheFunctionsOfStd) {
+    std::vector<std::array<float, 2>> pairs{{1, 5}, {4, 2}, {9, 0}};
+    compile("least", [](Buffer<std::array<float, 2>> v) {
+        using std::max;
+        v[0] = min(v[0], v[1]) + max(+v[1], +v[2]) + clamp(v[2], v[1], v[1]);
+    })(1, pairs);
+    EXPECT_EQ(pairs[0], (std::array<float, 2>{14, 6}));
+}
+
 TEST(Memory, BytesCanBeReadAsOtherTypes) {
     everywhere([](const Options& options) {
         std::vector<uint32_t> out(3);

@@ -275,6 +275,13 @@ TEST(Values, ShortFloatsRoundToNearestEven) {
     });
 }
 
+TEST(Values, TheHostConvertsShortFloats) {
+    EXPECT_EQ(to_float16(1 + 0x3p-11F).bits, 0x3c02);
+    EXPECT_EQ(to_bfloat16(1 + 0x3p-8F).bits, 0x3f82);
+    EXPECT_EQ(to_float(float16{0x8001}), -0x1p-24F);
+    EXPECT_EQ(to_float(bfloat16{0xc780}), -65536);
+}
+
 TEST(Values, BitFieldsCastsAndPacking) {
     everywhere([](const Options& options) {
         const auto results = evaluate<uint32_t>(options, {0x80ff4001}, {12}, [](U32 x, U32 y) {

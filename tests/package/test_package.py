@@ -24,6 +24,7 @@ MISTAKES = [
     ("F32x2(f) + F32x3(f)", "the vectors differ in size"),
     ("F32x4(f, f)", "wrong number of components"),
     ('F32x2(f).swizzle<"z">()', "a swizzle is up to four"),
+    ("F32x2(f).x = f", "this would assign to a copy"),
     ("floats[f]", "an index is an integer"),
     ("bytes[0] = 1", "this memory is const"),
     ("atomic_min(floats[0], f)", "atomics take 32 and 64-bit integers"),

@@ -65,6 +65,9 @@ HEDDLE_EXPORT Handle declare_array(Storage storage, size_t count, size_t element
 HEDDLE_EXPORT Handle element_count(Handle memory, uint32_t element_bytes);
 HEDDLE_EXPORT Handle address_of(Handle memory);
 HEDDLE_EXPORT Handle as_index(Handle integer);
+HEDDLE_EXPORT Handle address_of_place(const Place& place);
+HEDDLE_EXPORT Place element_at(const Place& array, Handle index, uint32_t count, uint32_t element_bytes);
+HEDDLE_EXPORT void copy_bytes(const Place& to, const Place& from, uint32_t bytes, uint32_t alignment);
 HEDDLE_EXPORT void load(const Place& place, Scalar type, Handle* values, int count);
 HEDDLE_EXPORT void store(const Place& place, const Handle* values, int count);
 

@@ -56,7 +56,8 @@ class Installation(Scratch):
         source.write_bytes(b"P5\n# a comment\n2 1\n255\n\x0a\xff")
         succeed(build / "formula", "1 - v", source, result)
         self.assertEqual(result.read_bytes(), b"P5\n2 1\n255\n\xf5\x00")
-        for formula, message in [("min(v)", "expected ',' at column 6"), ("v v", "an operator"), ("(" * 9999, "less nesting")]:
+        mistakes = [("min(v)", "expected ',' at column 6"), ("v v", "an operator"), ("(" * 9999, "less nesting")]
+        for formula, message in mistakes:
             self.assertIn(message, run(build / "formula", formula).stdout)
 
     def test_the_command_runs_glsl_and_opencl_c(self) -> None:
@@ -66,7 +67,8 @@ class Installation(Scratch):
                           " y[get_global_id(0)] = factor * x[get_global_id(0)]; }")
         for source in (ROOT / "examples/scale.comp", kernel):
             result = self.folder / f"y{source.suffix}.raw"
-            succeed(self.prefix / "bin/heddle", "run", source, f"--in=x={numbers}", f"--out=y={result}", "--set=factor=3")
+            succeed(self.prefix / "bin/heddle", "run", source, f"--in=x={numbers}", f"--out=y={result}",
+                    "--set=factor=3")
             self.assertEqual(list(array.array("f", result.read_bytes())), list(range(0, 192, 3)))
 
     def test_the_drivers_run_kernels(self) -> None:

@@ -55,7 +55,8 @@ class Installed(installation.Installation):
         # The first is a whole program; the others go at the end of its main().
         source = first[:first.rindex("}")] + "".join("{\n" + block + "}\n" for block in others) + "}\n"
         (self.folder / "link").symlink_to(self.prefix)  # pkg-config's flags are for a shell to split
-        flags = succeed("pkg-config", "--cflags", "--libs", "heddle", PKG_CONFIG_PATH=self.folder / "link/lib/pkgconfig")
+        flags = succeed("pkg-config", "--cflags", "--libs", "heddle",
+                        PKG_CONFIG_PATH=self.folder / "link/lib/pkgconfig")
         result = self.compile(source, *WARNINGS, "-o", self.folder / "tutorial", *shlex.split(flags))
         self.assertEqual(result.returncode, 0, result.stdout)
         succeed(self.folder / "tutorial", LD_LIBRARY_PATH=self.prefix / "lib")

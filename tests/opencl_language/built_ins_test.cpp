@@ -49,6 +49,19 @@ TEST(KernelBuiltIns, Integers) {
                   near);
 }
 
+TEST(KernelBuiltIns, ClangsChecksForOverflow) {
+    expect_checks(R"(
+        for (int i = 0; i < 81; ++i) {
+            const int x = edges[i / 9], y = edges[i % 9];
+            EXACT(int, long, add, +); EXACT(int, long, sub, -); EXACT(int, long, mul, *);
+            EXACT(uint, ulong, add, +); EXACT(uint, ulong, sub, -); EXACT(uint, ulong, mul, *);
+        })",
+                  R"(
+        constant int edges[] = {0, 1, -1, 2, -3, 46341, 65536, INT_MAX, INT_MIN};
+        #define EXACT(T, Wide, name, op) { T r; const Wide exact = (Wide)(T)x op (T)y; \
+            CHECK(__builtin_##name##_overflow((T)x, (T)y, &r) == (exact != (T)exact) && r == (T)exact); })");
+}
+
 TEST(KernelBuiltIns, Conversions) {
     expect_checks(R"(float x = R(-2.5f); int odd = R(0x1000001);
         CHECK(convert_int(x) == -2 && convert_int_rte(x) == -2 && convert_int_rtp(x) == -2 && convert_int_rtn(x) == -3);

@@ -216,5 +216,21 @@ TEST(KernelMemory, Atomics) {
                   {32, 31, -64, 255, 1, 7, 96, 496}, {.arguments = {{5}}});
 }
 
+TEST(KernelMemory, FloatsAreComparedAndExchanged) {
+    expect_output(build(R"(kernel void k(global int* o) {
+        local atomic_double wide;
+        local atomic_float narrow;
+        if (ID == 0) atomic_init(&wide, 0.5), atomic_init(&narrow, 0.25f);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (double seen = 0; !atomic_compare_exchange_strong(&wide, &seen, seen + ID);) {}
+        for (float seen = 0; !atomic_compare_exchange_weak_explicit(&narrow, &seen, seen + 0.5f, memory_order_relaxed,
+                                                                    memory_order_relaxed);) {}
+        barrier(CLK_LOCAL_MEM_FENCE);
+        o[0] = 2 * atomic_load(&wide);
+        o[1] = 4 * atomic_load(&narrow);
+    })"),
+                  {993, 65});
+}
+
 }  // namespace
 }  // namespace heddle::test

@@ -4,6 +4,8 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 #include <sstream>
 
@@ -59,11 +61,64 @@ private:
     const std::function<void(const std::string&)>& before_use_;
 };
 
+// The translator takes only integers here, and reads no more of a mangled name than the function's own.
+llvm::Value* exchange_bits(llvm::IRBuilder<>& b, llvm::CallInst& call) {
+    std::vector<llvm::Value*> arguments(call.arg_begin(), call.arg_end());
+    llvm::Type* word = b.getIntNTy(arguments[2]->getType()->getScalarSizeInBits());
+    std::vector<llvm::Type*> types;
+    for (llvm::Value*& argument : arguments) {
+        llvm::Type* type = argument->getType();
+        if (type->isFloatingPointTy()) type = word;
+        if (type->isPointerTy()) type = word->getPointerTo(type->getPointerAddressSpace());
+        argument = b.CreateBitCast(argument, types.emplace_back(type));
+    }
+    const std::string name = call.getCalledFunction()->getName().str() + "i";
+    llvm::FunctionType* signature = llvm::FunctionType::get(call.getType(), types, false);
+    llvm::CallInst* made = b.CreateCall(call.getModule()->getOrInsertFunction(name, signature), arguments);
+    made->setCallingConv(call.getCallingConv());
+    return made;
+}
+
+// The translator gets the unsigned one wrong, and lacks the others.
+llvm::Value* check_overflow(llvm::IRBuilder<>& b, llvm::WithOverflowInst& call) {
+    llvm::Value *x = call.getLHS(), *y = call.getRHS(), *result = b.CreateBinOp(call.getBinaryOp(), x, y);
+    llvm::Value *zero = llvm::ConstantInt::get(x->getType(), 0), *overflows = nullptr;
+    const auto less = call.isSigned() ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_ULT;
+    if (call.getBinaryOp() == llvm::Instruction::Mul) {
+        // Dividing the least number by -1 overflows too, so there the sign tells.
+        llvm::Value* negates = call.isSigned() ? b.CreateIsNull(b.CreateNot(x)) : b.getFalse();
+        llvm::Value* divisor =
+            b.CreateSelect(b.CreateOr(negates, b.CreateIsNull(x)), llvm::ConstantInt::get(x->getType(), 1), x);
+        llvm::Value* quotient = call.isSigned() ? b.CreateSDiv(result, divisor) : b.CreateUDiv(result, divisor);
+        overflows = b.CreateSelect(negates, b.CreateICmpSLT(b.CreateAnd(result, y), zero),
+                                   b.CreateAnd(b.CreateIsNotNull(x), b.CreateICmpNE(quotient, y)));
+    } else {
+        const bool adds = call.getBinaryOp() == llvm::Instruction::Add;
+        overflows = b.CreateXor(b.CreateICmp(less, adds ? result : x, adds ? x : result), b.CreateICmp(less, y, zero));
+    }
+    return b.CreateInsertValue(b.CreateInsertValue(llvm::UndefValue::get(call.getType()), result, 0), overflows, 1);
+}
+
+void replace_troublesome_calls(llvm::Function& callee) {
+    const bool exchanges_floats = callee.isDeclaration() && callee.getName().contains("atomic_compare_exchange_") &&
+                                  callee.arg_size() > 2 && callee.getArg(2)->getType()->isFloatingPointTy();
+    for (llvm::User* user : llvm::make_early_inc_range(callee.users())) {
+        auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+        auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(user);
+        if (!call || (!exchanges_floats && !checked)) return;
+        llvm::IRBuilder<> b(call);
+        call->replaceAllUsesWith(checked ? check_overflow(b, *checked) : exchange_bits(b, *call));
+        call->eraseFromParent();
+    }
+    if (callee.isDeclaration()) callee.eraseFromParent();
+}
+
 std::string to_spirv(llvm::Module& module, std::string& log) {
     // C99 leaves an inline function's definition to another file. OpenCL programs expect this one to serve.
     for (llvm::Function& function : module) {
         if (function.hasAvailableExternallyLinkage()) function.setLinkage(llvm::GlobalValue::InternalLinkage);
     }
+    for (llvm::Function& function : llvm::make_early_inc_range(module)) replace_troublesome_calls(function);
     SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_3);
     options.setMemToRegEnabled(true);
     options.setPreserveOCLKernelArgTypeMetadataThroughString(true);

@@ -51,6 +51,7 @@ void compile_and_launch(Source source, const Launch& launch, const KernelFlags& 
     };
     if (flags.device >= 0) {
         if (std::ranges::count(flags.emit, "stats") != 0) fail("--emit stats: a device does not report any");
+        if (source.variables.bytes != 0) fail("--device: variables outside any kernel work only on the CPU");
         const auto kernel = at(flags.file, [&] { return gpu::DeviceKernel(source.module, options, flags.device); });
         launch_timed(kernel);
         if (!flags.emit.empty()) fmt::print("{}", kernel.assembly());

@@ -61,6 +61,8 @@ void load_opencl(const KernelFlags& flags, const std::string& text, Source& sour
         const auto& kernel = source.opencl.emplace(choose_kernel(spirv::list_kernels(output.spirv), flags.entry_point));
         spirv::KernelOptions chosen{kernel.name, choose_group(kernel, flags.local)};
         chosen.relaxed_math = options.relaxed_math;
+        source.variables = spirv::make_variables(output.spirv, {});
+        chosen.variables = source.variables.lines.get();
         for (const spirv::Argument& argument : kernel.arguments)
             chosen.arguments.push_back(take_setting(argument, source.values));
         return spirv::read_kernel(output.spirv, chosen);

@@ -119,6 +119,7 @@ void run(const KernelFlags& kernel_flags, const RunFlags& flags, const TimingFla
         ranges.push_back({bytes.data(), bytes.size()});
     }
     if (source.opencl) {
+        if (source.variables.bytes != 0) ranges.push_back({source.variables.lines.get(), source.variables.bytes});
         constants.resize(source.opencl->constant_bytes);
         const unsigned dimensions = grid.items[2] > 1 ? 3 : std::max(axes, grid.items[1] > 1 ? 2U : 1U);
         spirv::complete_constants(*source.opencl, {.dimensions = dimensions}, ranges, constants);

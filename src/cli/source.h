@@ -13,6 +13,7 @@ struct Source {
     double to_spirv_ms = 0;          // in glslang or clang
     double read_ms = 0;              // from SPIR-V or IR text to the module
     std::optional<spirv::KernelInfo> opencl;
+    spirv::Variables variables;
 };
 
 Source load_source(const KernelFlags& flags);

@@ -36,6 +36,10 @@ class OpenCL(CommandTest):
         self.assertEqual(self.result("-e", "reverse", "--options=-DEXTRA", "--items", "6", "--local", "3",
                                      "--set", "room=12"), [2, 1, 0, 5, 4, 3])
 
+    def test_variables_outside_the_kernel(self):
+        self.source = self.write("v.cl", "int n[] = {4, 5}; kernel void k(global int* out) { *out = ++n[1]; }")
+        self.assertEqual(self.result("--options=-cl-std=CL3.0", "--items", "1"), [6])
+
     def test_compile(self):
         self.assertIn('kernel "fill"', self.heddle("compile", self.source, "-DEXTRA", "-efill", "--emit", "ir").stdout)
 

@@ -37,10 +37,10 @@ struct Programs : OpenCL {
         return create(clCreateProgramWithIL, context, words.data(), words.size() * sizeof(uint32_t));
     }
 
-    cl_program object(const std::string& text) const {
+    cl_program object(const std::string& text, const char* options = "") const {
         cl_program program = source(text), header = source("typedef struct { int a, b; } Pair; int sum(Pair p);");
         const char* name = "lib/pair.h";
-        EXPECT_OK(clCompileProgram(program, 0, nullptr, "", 1, &header, &name, nullptr, nullptr)) << log(program);
+        EXPECT_OK(clCompileProgram(program, 0, nullptr, options, 1, &header, &name, nullptr, nullptr)) << log(program);
         return program;
     }
 
@@ -121,6 +121,43 @@ TEST_F(Programs, LinkFromObjectsAndLibraries) {
     EXPECT_MENTIONS(log(link({library, sum}, "", CL_LINK_PROGRAM_FAILURE)), "sum is defined twice");
     EXPECT_MENTIONS(log(link({user, object("constant int base = 1;")}, "", CL_LINK_PROGRAM_FAILURE)), "sum");
     EXPECT_MENTIONS(log(link({user, sum}, "", CL_LINK_PROGRAM_FAILURE)), "base");
+}
+
+TEST_F(Programs, VariablesLastFromKernelToKernel) {
+    cl_program program = source(R"(
+        constant int first[] = {1, 2}, second[] = {30, 40};
+        int count = 5, wide[100000];
+        struct { char tag; global int* next; constant int* table; } state = {7, wide + 3, first};
+        global int* constant fixed[] = {&count, wide + 3};
+        kernel void change() { atomic_inc(&count); wide[get_global_id(0)] = 9; state.table = second; }
+        kernel void k(global int* x) {
+            static int calls;
+            x[0] = count; x[1] = *state.next; x[2] = state.table[1] + state.tag; x[3] = ++calls;
+            x[4] = *fixed[calls % 2]; x[5] = wide[calls << 27]; })");
+    cl_kernel k = build(program, "-cl-std=CL3.0");
+    cl_mem out = buffer(Ints(6));
+    const auto look = [&](cl_kernel reader) {
+        set(reader, out);
+        EXPECT_OK(launch(reader, {1}));
+        return read(out);
+    };
+    const Ints fresh{5, 0, 9, 1, 0, 0};
+    EXPECT_EQ(look(k), fresh);
+    EXPECT_OK(launch(create(clCreateKernel, program, "change"), {100000}));
+    EXPECT_EQ(look(k), (Ints{100005, 9, 47, 2, 100005, 0}));
+    EXPECT_EQ(look(build(from_binary(binary_of(program)))), fresh);
+    EXPECT_GT(query<size_t>(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE),
+              400000U);
+    EXPECT_MENTIONS(log_of_failure("char big[1 << 29];", "-cl-std=CL3.0", CL_BUILD_PROGRAM_FAILURE), "limit");
+}
+
+TEST_F(Programs, VariablesAreLinked) {
+    cl_program user = object("extern global int a[2]; kernel void k(global int* x) { *x = ++a[1]; }", "-cl-std=CL3.0");
+    EXPECT_MENTIONS(log(link({user}, "", CL_LINK_PROGRAM_FAILURE)), "a is not defined");
+    cl_program whole = link({user, object("global int a[2] = {1, 20};", "-cl-std=CL3.0")}, "");
+    cl_kernel k = create(clCreateKernel, whole, "k");
+    EXPECT_EQ(run(k, 1), Ints{21});
+    EXPECT_EQ(run(k, 1), Ints{22});
 }
 
 TEST_F(Programs, SpecialisationConstantsLastIntoBinaries) {
@@ -229,6 +266,42 @@ TEST_F(Kernels, SeeTheGridAndItsOffset) {
     EXPECT_EQ(read(out), (Ints{2305, 2306, 2315, 2316}));
     EXPECT_OK(launch(k, {4}));
     EXPECT_EQ(read(out), (Ints{1000, 1001, 1002, 1003}));
+}
+
+TEST_F(Kernels, MayEndInSmallerGroups) {
+    const std::string text = R"(kernel void k(global int* x) {
+        x += 5 * get_global_linear_id();
+        for (int axis = 0; axis < 3; ++axis) {
+            const size_t parts[] = {get_global_id(axis), get_global_size(axis), get_group_id(axis), get_num_groups(axis),
+                                    get_local_id(axis), get_local_size(axis), get_enqueued_local_size(axis)};
+            for (int i = 0; i < 7; ++i) x[axis] = 16 * x[axis] + parts[i];
+        }
+        x[3] = work_group_reduce_add(1);
+        x[4] = get_enqueued_num_sub_groups(); })";
+    cl_kernel k = kernel(text, "-cl-std=CL3.0");
+    const Sizes local{4, 3, 2}, offset{1, 0, 5};
+    for (const Sizes& global : {Sizes{11, 7, 3}, Sizes{3, 6, 5}}) {
+        Ints expected;
+        for (size_t item = 0; item < global[0] * global[1] * global[2]; ++item) {
+            cl_int members = 1;
+            for (size_t axis = 0, rest = item; axis < 3; rest /= global[axis++]) {
+                const size_t n = global[axis], full = local[axis], i = rest % n,
+                             size = std::min(full, n - (i / full * full));
+                expected.push_back(0);
+                for (const size_t part : {i + offset[axis], n, i / full, (n + full - 1) / full, i % full, size, full})
+                    expected.back() = (16 * expected.back()) + static_cast<cl_int>(part);
+                members *= static_cast<cl_int>(size);
+            }
+            expected.insert(expected.end(), {members, 3});
+        }
+        cl_mem out = buffer(Ints(expected.size()));
+        set(k, out);
+        EXPECT_OK(launch(k, global, local, offset));
+        EXPECT_EQ(read(out), expected);
+    }
+    cl_kernel uniform = kernel(text, "-cl-std=CL3.0 -cl-uniform-work-group-size");
+    set(uniform, buffer(Ints(1)));
+    EXPECT_EQ(launch(uniform, {5}, {2}), CL_INVALID_WORK_GROUP_SIZE);
 }
 
 TEST_F(Kernels, GetAGroupSizeThatDividesTheGrid) {

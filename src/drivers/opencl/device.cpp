@@ -147,8 +147,7 @@ std::optional<cl_uint> narrow_number(cl_device_info name) {
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
-    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return 0;
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return 0;
     case CL_DEVICE_AVAILABLE:
     case CL_DEVICE_IMAGE_SUPPORT:
     case CL_DEVICE_COMPILER_AVAILABLE:
@@ -156,6 +155,7 @@ std::optional<cl_uint> narrow_number(cl_device_info name) {
     case CL_DEVICE_ENDIAN_LITTLE:
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC:
+    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: return CL_TRUE;
     // Work-items fill the lanes, so a program gains nothing from vector types.
@@ -205,9 +205,9 @@ std::optional<cl_ulong> wide_number(cl_device_info name) {
     switch (name) {
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
-    case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
+    case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: return 0;
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
-    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return 0;
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return most_variable_bytes;
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return limits::group_size;
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return vector_bytes() / 4;
     case CL_DEVICE_MAX_PARAMETER_SIZE: return 1024;

@@ -8,6 +8,7 @@ namespace heddle::opencl {
 inline constexpr size_t memory_alignment = 128;  // of a long16
 inline constexpr size_t most_buffer_bytes = limits::buffer_bytes / memory_alignment * memory_alignment;
 inline constexpr size_t most_local_bytes = 256 << 10;
+inline constexpr size_t most_variable_bytes = 16 << 20;  // one that starts as zeros may be larger
 inline constexpr size_t most_image_side = 16384, most_image_depth = 2048, most_image_buffer_texels = 1 << 27;
 inline constexpr cl_command_queue_properties queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;

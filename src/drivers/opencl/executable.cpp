@@ -10,6 +10,7 @@ namespace heddle::opencl {
 namespace {
 
 constexpr std::string_view binary_format = "heddle-program 1\n";
+constexpr uint32_t argument_info = 1, uneven_groups = 2;
 constexpr size_t most_variants = 64;
 
 bool is_binary_type(cl_program_binary_type type) {
@@ -19,9 +20,11 @@ bool is_binary_type(cl_program_binary_type type) {
 
 }  // namespace
 
-// A record of two lists of words: the module; and the type, the two flags and three words for each specialisation.
+// A record of two lists of words: the module; and the type, two words of flags, and three words for each
+// specialisation.
 std::string save(const Binary& binary) {
-    std::vector<uint32_t> header{binary.type, binary.relaxed_math, binary.argument_info};
+    const uint32_t flags = (binary.argument_info ? argument_info : 0) | (binary.uneven_groups ? uneven_groups : 0);
+    std::vector<uint32_t> header{binary.type, binary.relaxed_math, flags};
     for (const auto [id, bits] : binary.specialisations)
         header.insert(header.end(), {id, static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)});
     return opencl_c::seal(binary_format,
@@ -36,7 +39,8 @@ Binary load(std::string_view bytes) {
     Binary binary{.type = header[0],
                   .spirv = opencl_c::as_words((*record)[0]),
                   .relaxed_math = header[1] != 0,
-                  .argument_info = header[2] != 0};
+                  .argument_info = (header[2] & argument_info) != 0,
+                  .uneven_groups = (header[2] & uneven_groups) != 0};
     for (size_t i = 3; i < header.size(); i += 3)
         binary.specialisations.push_back({header[i], Inst::pair(header[i + 1], header[i + 2])});
     return binary;
@@ -53,7 +57,9 @@ std::shared_ptr<const Shader> Function::code_for(Variant variant) {
                                            .specialisations = binary_.specialisations,
                                            .global_offset = variant.global_offset,
                                            .relaxed_math = binary_.relaxed_math,
-                                           .small = variant.small};
+                                           .small = variant.small,
+                                           .variables = variables_.lines.get(),
+                                           .enqueued_size = variant.enqueued_size};
         auto code =
             std::make_shared<const Shader>(binary_.spirv, [&] { return spirv::read_kernel(binary_.spirv, options); });
         if (compiled_.size() == most_variants) compiled_.pop_back();

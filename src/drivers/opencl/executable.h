@@ -16,6 +16,7 @@ struct Binary {
     std::vector<uint32_t> spirv{};
     std::vector<spirv::Specialisation> specialisations{};
     bool relaxed_math = false, argument_info = false;
+    bool uneven_groups = false;  // a group size need not divide the grid
 };
 
 // The form of CL_PROGRAM_BINARIES.
@@ -28,6 +29,7 @@ struct Variant {
     bool global_offset = false;
     std::vector<spirv::ArgumentSetting> arguments{};
     spirv::SmallSizes small{};
+    Extent enqueued_size{};
 
     bool operator==(const Variant&) const = default;
 };
@@ -35,7 +37,8 @@ struct Variant {
 // One kernel of a binary, with the code that all its kernel objects share. Any number of threads may use it at once.
 class Function {
 public:
-    Function(const Binary& binary, spirv::KernelInfo description) : info(std::move(description)), binary_(binary) {}
+    Function(const Binary& binary, const spirv::Variables& variables, spirv::KernelInfo description)
+        : info(std::move(description)), binary_(binary), variables_(variables) {}
 
     std::shared_ptr<const Shader> code_for(Variant variant);  // throws Error
 
@@ -43,6 +46,7 @@ public:
 
 private:
     const Binary& binary_;
+    const spirv::Variables& variables_;
     std::mutex mutex_;
     spirv::SmallSizes always_small_{~0ULL};  // so that arguments such as seeds cannot make variant after variant
     std::vector<std::pair<Variant, std::shared_ptr<const Shader>>> compiled_;  // the most recently used first

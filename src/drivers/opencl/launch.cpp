@@ -17,22 +17,30 @@ using Kind = spirv::Argument::Kind;
 
 // A launch with the arguments that its kernel had when it was enqueued.
 struct Command {
-    std::shared_ptr<const Shader> code;
-    Extent groups{};
+    // Groups of one size. A grid that the size does not divide has up to eight parts.
+    struct Part {
+        std::shared_ptr<const Shader> code;
+        Extent groups;
+    };
+
+    Ref<KernelObject> kernel;  // so that its program keeps its variables
+    std::vector<Part> parts;
     std::vector<std::byte> constants;
     std::vector<BufferRange> buffers;
     std::vector<ImageBinding> images;
     std::vector<Ref<Memory>> kept;
 
     void operator()() const {
-        code->launch({.groups = groups, .buffers = buffers, .constants = constants, .images = images});
+        for (const auto& [code, groups] : parts)
+            code->launch({.groups = groups, .buffers = buffers, .constants = constants, .images = images});
     }
 };
 
 void bind_arguments(const KernelObject& kernel, Command& command) {
     const spirv::KernelInfo& info = kernel.function.info;
     command.constants = kernel.constants;
-    command.buffers.resize(info.slots);
+    command.buffers.resize(info.slots + 1);
+    command.buffers.back() = {kernel.program->variables.lines.get(), kernel.program->variables.bytes};
     command.kept.reserve(info.slots);
     for (size_t i = 0; i < info.arguments.size(); ++i) {
         const spirv::Argument& argument = info.arguments[i];
@@ -74,7 +82,9 @@ Extent choose_group_size(const Extent& items) {
     return size;
 }
 
-Extent checked_group_size(const spirv::KernelInfo& info, const Extent& items, std::span<const size_t> given) {
+Extent checked_group_size(const KernelObject& kernel, const Extent& items, std::span<const size_t> given) {
+    const spirv::KernelInfo& info = kernel.function.info;
+    const bool may_be_uneven = kernel.program->binary.uneven_groups;
     const bool is_required = info.required_size != Extent{};
     if (given.empty() && !is_required) return info.sees_group ? choose_group_size(items) : Extent{1, 1, 1};
     Extent size = given.empty() ? info.required_size : Extent{1, 1, 1};
@@ -85,8 +95,27 @@ Extent checked_group_size(const spirv::KernelInfo& info, const Extent& items, st
     require(!is_required || size == info.required_size, CL_INVALID_WORK_GROUP_SIZE);
     require(Box{{}, size}.volume() <= limits::group_size, CL_INVALID_WORK_GROUP_SIZE);
     for (size_t axis = 0; axis < 3; ++axis)
-        require(size[axis] != 0 && items[axis] % size[axis] == 0, CL_INVALID_WORK_GROUP_SIZE);
+        require(size[axis] != 0 && (may_be_uneven || items[axis] % size[axis] == 0), CL_INVALID_WORK_GROUP_SIZE);
     return info.sees_group ? size : Extent{1, 1, 1};  // so that one compile serves every size
+}
+
+// Along each axis, a part has either the whole groups or the one that is left over.
+void add_parts(Command& command, Function& function, Variant variant, const Extent& items) {
+    const Extent size = variant.group_size;
+    Extent whole{}, rest{};
+    std::ranges::transform(items, size, whole.begin(), std::divides());
+    std::ranges::transform(items, size, rest.begin(), std::modulus());
+    if (rest == Extent{}) return command.parts.push_back({function.code_for(std::move(variant)), whole});
+    variant.enqueued_size = size;
+    for (unsigned last_axes = 0; last_axes < 8; ++last_axes) {
+        Extent groups{};
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            const bool is_last = (last_axes >> axis & 1) != 0;
+            variant.group_size[axis] = is_last ? rest[axis] : size[axis];
+            groups[axis] = is_last ? std::min(rest[axis], 1U) : whole[axis];
+        }
+        if (!Box{{}, groups}.empty()) command.parts.push_back({function.code_for(variant), groups});
+    }
 }
 
 void enqueue_kernel(Order& order, cl_command_type type, KernelObject& kernel, cl_uint dimensions, const size_t* offset,
@@ -94,9 +123,10 @@ void enqueue_kernel(Order& order, cl_command_type type, KernelObject& kernel, cl
     order.require_same(kernel.program->context);
     require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION);
     Command command;
+    command.kernel = kernel;
     bind_arguments(kernel, command);
     spirv::GridConstants grid{.dimensions = dimensions};
-    Extent items{1, 1, 1};
+    Extent& items = grid.items = {1, 1, 1};
     for (cl_uint axis = 0; axis < dimensions; ++axis) {
         const size_t count = global ? global[axis] : 0;
         require(count <= limits::grid_items, CL_INVALID_GLOBAL_WORK_SIZE);
@@ -107,16 +137,15 @@ void enqueue_kernel(Order& order, cl_command_type type, KernelObject& kernel, cl
     if (Box{{}, items}.empty()) return order.submit(type, {});
     spirv::complete_constants(kernel.function.info, grid, command.buffers, command.constants);
 
-    Variant variant{checked_group_size(kernel.function.info, items, {local, local ? dimensions : 0}),
+    Variant variant{checked_group_size(kernel, items, {local, local ? dimensions : 0}),
                     grid.global_offset != spirv::GridConstants().global_offset, kernel.settings,
                     find_small_sizes(kernel.function.info, command.constants, items)};
     require(kernel.local_bytes() <= most_local_bytes, CL_OUT_OF_RESOURCES);
     // Each size is a compile of its own, so sizes that are close share one.
     for (spirv::ArgumentSetting& setting : variant.arguments)
         setting.local_bytes += -setting.local_bytes % memory_alignment;
-    std::ranges::transform(items, variant.group_size, command.groups.begin(), std::divides());
     try {
-        command.code = kernel.function.code_for(std::move(variant));
+        add_parts(command, kernel.function, std::move(variant), items);
     } catch (const Error& error) {
         order.context().report(("kernel " + kernel.function.info.name + ": " + error.what()).c_str());
         throw Failure(CL_OUT_OF_RESOURCES);

@@ -17,9 +17,9 @@ using Origin = ProgramObject::Origin;
 using Notify = void (*)(cl_program, void*);
 using opencl_c::Stage;
 
-std::vector<spirv::KernelInfo> kernels_in(const Binary& binary) {
+ProgramObject::Contents contents_of(const Binary& binary) {
     if (binary.type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) return {};
-    return spirv::list_kernels(binary.spirv);
+    return {spirv::list_kernels(binary.spirv), spirv::make_variables(binary.spirv, binary.specialisations)};
 }
 
 Ref<ProgramObject> create_with_source(Context& context, cl_uint count, const char** strings, const size_t* lengths) {
@@ -54,7 +54,7 @@ Ref<ProgramObject> create_with_binary(Context& context, cl_uint count, const cl_
             program = Ref<ProgramObject>::make(context, Origin::binary, bytes);
             try {
                 const Binary binary = load(bytes);
-                program->adopt(binary, kernels_in(binary));  // an executable needs no build
+                program->adopt(binary, contents_of(binary));  // an executable needs no build
             } catch (const Error&) {
                 throw Failure(CL_INVALID_BINARY);
             }
@@ -102,7 +102,7 @@ void run_build(ProgramObject& program, Stage stage, const char* options, Errors 
 
     std::string log;
     Binary binary;
-    std::vector<spirv::KernelInfo> kernels;
+    ProgramObject::Contents contents;
     cl_int result = guarded([&] {
         cl_int error = errors.options;
         try {
@@ -112,8 +112,9 @@ void run_build(ProgramObject& program, Stage stage, const char* options, Errors 
             binary = make(parsed, log);
             binary.relaxed_math |= parsed.relaxed_math;
             binary.argument_info |= parsed.argument_info;
+            binary.uneven_groups &= !parsed.uniform_groups;
             require(!binary.spirv.empty(), error);
-            kernels = kernels_in(binary);
+            contents = contents_of(binary);
         } catch (const Error& cause) {
             log.append("error: ").append(cause.what()).append("\n");
             throw Failure(error);
@@ -121,7 +122,7 @@ void run_build(ProgramObject& program, Stage stage, const char* options, Errors 
     });
 
     lock.lock();
-    if (result == CL_SUCCESS) result = guarded([&] { program.adopt(std::move(binary), std::move(kernels)); });
+    if (result == CL_SUCCESS) result = guarded([&] { program.adopt(std::move(binary), std::move(contents)); });
     if (result != CL_SUCCESS) program.adopt({}, {});
     program.status = result == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
     program.log = std::move(log);
@@ -138,8 +139,10 @@ Make compiler(ProgramObject& program, cl_program_binary_type type, std::vector<o
             opencl_c::Output output = opencl_c::compile(files, options, settings().cache);
             log = std::move(output.log);
             binary.spirv = std::move(output.spirv);
+            binary.uneven_groups = !options.is_version_1;
         } else if (program.origin == Origin::il) {
             binary.spirv = opencl_c::as_words(program.text);
+            binary.uneven_groups = true;
             const std::scoped_lock lock(program.mutex);
             binary.specialisations = program.specialisations;
         } else {
@@ -182,7 +185,7 @@ void compile(ProgramObject& program, cl_uint count, const cl_device_id* devices,
 }
 
 Make linker(Context& context, std::span<const cl_program> inputs) {
-    Binary linked{.relaxed_math = true};  // only if every input allows it
+    Binary linked{.relaxed_math = true, .uneven_groups = true};  // only if every input allows them
     std::vector<std::vector<uint32_t>> modules;
     for (cl_program handle : inputs) {
         ProgramObject& input = ProgramObject::from(handle);
@@ -195,6 +198,7 @@ Make linker(Context& context, std::span<const cl_program> inputs) {
         modules.push_back(part.spirv);
         linked.argument_info |= part.argument_info;
         linked.relaxed_math &= part.relaxed_math;
+        linked.uneven_groups &= part.uneven_groups;
         std::ranges::copy(part.specialisations, std::back_inserter(linked.specialisations));
     }
     return [linked, modules = std::move(modules)](const opencl_c::Options& options, std::string& log) mutable {
@@ -264,17 +268,18 @@ Answer get_build_info(ProgramObject& program, Device&, cl_program_build_info nam
     case CL_PROGRAM_BUILD_OPTIONS: return answer_text(program.options);
     case CL_PROGRAM_BUILD_LOG: return answer_text(program.log);
     case CL_PROGRAM_BINARY_TYPE: return answer<cl_program_binary_type>(program.binary.type);
-    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: return answer<size_t>(0);
+    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: return answer<size_t>(program.variables.bytes);
     }
     throw Failure(CL_INVALID_VALUE);
 }
 
 }  // namespace
 
-void ProgramObject::adopt(Binary made, std::vector<spirv::KernelInfo> found) {
+void ProgramObject::adopt(Binary made, Contents found) {
     functions.clear();
     binary = std::move(made);
-    for (spirv::KernelInfo& kernel : found) functions.emplace_back(binary, std::move(kernel));
+    variables = std::move(found.variables);
+    for (spirv::KernelInfo& kernel : found.kernels) functions.emplace_back(binary, variables, std::move(kernel));
 }
 
 void add_program_entries(cl_icd_dispatch& table) {

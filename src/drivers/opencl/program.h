@@ -11,7 +11,13 @@ struct ProgramObject : Object<ProgramObject, _cl_program, CL_INVALID_PROGRAM> {
         : context(owner), origin(from), text(std::move(bytes)) {}
 
     bool is_built() const { return status != CL_BUILD_IN_PROGRESS && binary.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE; }
-    void adopt(Binary made, std::vector<spirv::KernelInfo> found);
+
+    // What an executable binary holds.
+    struct Contents {
+        std::vector<spirv::KernelInfo> kernels{};
+        spirv::Variables variables{};
+    };
+    void adopt(Binary made, Contents found);
 
     const Ref<Context> context;
     const Origin origin;
@@ -23,6 +29,7 @@ struct ProgramObject : Object<ProgramObject, _cl_program, CL_INVALID_PROGRAM> {
     cl_build_status status = CL_BUILD_NONE;
     std::string options, log;
     Binary binary;
+    spirv::Variables variables;
     std::deque<Function> functions;
 };
 

@@ -33,6 +33,7 @@ inline constexpr auto features = std::to_array<std::string_view>({
     "__opencl_c_int64",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
+    "__opencl_c_program_scope_global_variables",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_device",

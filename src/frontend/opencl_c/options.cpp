@@ -88,10 +88,12 @@ Options parse_options(std::string_view text, Stage stage, bool keeps_lines) {
         if (flag == flags.end() || (flag->properties & (stage == Stage::compile ? compiling : linking)) == 0)
             throw Error(fmt::format("'{}' is not a {} option", word, stage == Stage::compile ? "compiler" : "linker"));
         options.relaxed_math |= (flag->properties & relaxes_math) != 0;
+        if (word.starts_with("-cl-std=")) options.is_version_1 = word.starts_with("-cl-std=CL1");
         if ((flag->properties & for_clang) != 0) options.clang.push_back(std::move(word));
     }
     if (keeps_lines || has("-g")) options.clang.emplace_back("-debug-info-kind=line-tables-only");
     options.argument_info = has("-cl-kernel-arg-info");
+    options.uniform_groups = has("-cl-uniform-work-group-size");
     options.create_library = has("-create-library");
     if (has("-enable-link-options") && !options.create_library)
         throw Error("the option -enable-link-options needs -create-library");

@@ -13,6 +13,8 @@ struct Options {
     std::vector<std::string> clang{};  // arguments that follow Heddle's own
     bool relaxed_math = false;
     bool argument_info = false;
+    bool is_version_1 = true;  // of OpenCL C
+    bool uniform_groups = false;
     bool create_library = false;
 };
 

@@ -12,7 +12,7 @@ constexpr uint32_t first_version = 0x10000, last_version = 0x10600;
 
 using spv::Decoration;
 
-// In the order of Decorations' enums.
+// In the order of Decorations' enums. `imported` depends on an operand.
 constexpr Decoration mark_names[] = {Decoration::BufferBlock,        Decoration::RowMajor,      Decoration::Restrict,
                                      Decoration::Volatile,           Decoration::NoContraction, Decoration::CPacked,
                                      Decoration::SaturatedConversion};
@@ -137,7 +137,10 @@ void Binary::note(const Instruction& inst) {
     case OpMemberName: add_member_note(inst[0], inst[1]).name = inst.text(2); break;
     case OpDecorate:
         decorations_to_edit(inst[0]).add(inst.from(1));
-        if (inst.as<Decoration>(1) == Decoration::LinkageAttributes) decorations_to_edit(inst[0]).name = inst.text(2);
+        if (inst.as<Decoration>(1) != Decoration::LinkageAttributes) break;
+        decorations_to_edit(inst[0]).name = inst.text(2);
+        if (inst.as<spv::LinkageType>(inst.size() - 1) == spv::LinkageType::Import)
+            decorations_to_edit(inst[0]).marks |= 1U << Decorations::imported;
         break;
     case OpMemberDecorate: add_member_note(inst[0], inst[1]).add(inst.from(2)); break;
     case OpGroupDecorate:

@@ -42,7 +42,7 @@ constexpr bool is_cooperative(spv::Op op) {
 
 // What the reader needs of the decorations and the name of an id or a struct's member.
 struct Decorations {
-    enum Mark : uint8_t { buffer_block, row_major, restrict, volatile_, no_contraction, packed, saturated };
+    enum Mark : uint8_t { buffer_block, row_major, restrict, volatile_, no_contraction, packed, saturated, imported };
     enum Number : uint8_t {
         built_in,
         spec_id,

@@ -18,7 +18,8 @@ void mark_written_slots(Module& module, std::span<const BoundArgument> arguments
     for (const Inst& inst : p.insts) {
         if (!is_access(inst.op) || inst.op == Op::load) continue;
         const Memory& memory = p.memories[inst.memory];
-        if (memory.space == Space::buffer) module.interface.bindings[memory.slot].written = true;
+        if (memory.space == Space::buffer && memory.slot < module.interface.bindings.size())
+            module.interface.bindings[memory.slot].written = true;
         writes_anywhere |= memory.space == Space::raw;
     }
     for (const BoundArgument& argument : arguments) {
@@ -53,6 +54,8 @@ constexpr size_t most_small_arguments = 63;
 SmallInputs small_inputs(const KernelInfo& kernel, SmallSizes sizes) {
     SmallInputs small{.grid = (sizes.bits & 1) != 0};
     for (uint32_t axis = 0; small.grid && axis < 3; ++axis) small.offsets.push_back(axis * sizeof(uint64_t));
+    for (uint32_t axis = 0; small.grid && axis < 3; ++axis)
+        small.offsets.push_back(offsetof(GridConstants, items) + (axis * sizeof(uint32_t)));
     for (size_t i = 0; i < std::min(kernel.arguments.size(), most_small_arguments); ++i) {
         if ((sizes.bits >> (i + 1) & 1) != 0) small.offsets.push_back(kernel.arguments[i].offset);
     }
@@ -136,7 +139,10 @@ Module Translator::run_kernel(const KernelInfo& info, const KernelOptions& optio
     kernel_ = &options;
     set_group_size(options.group_size);
     constants_ = b.add_memory({.space = Space::constants, .size = info.constant_bytes});
+    block_.address = reinterpret_cast<uintptr_t>(options.variables);
+    if (!block_.places.empty()) b.memory(block_.memory).slot = info.slots;
     addresses_.real_address = [this](Builder& builder, MemoryId memory) {
+        if (holds_variables(memory)) return builder.constant(Type::i64, block_.address);
         const BoundArgument& bound = *std::ranges::find(arguments_, memory, &BoundArgument::memory);
         return builder.load(Type::i64, {.memory = constants_, .offset = bound.layout.offset});
     };

@@ -104,6 +104,7 @@ Pointer Translator::address(Id id, const DataType* to) {
 void Translator::declare_addressed(const Instruction& variable) {
     const bool is_local = variable.as<Storage>(0) == Storage::Workgroup;
     if (calls_.empty()) {
+        if (variable.as<Storage>(0) == Storage::CrossWorkgroup) return declare_program_variable(variable);
         const MemoryId memory =
             name_after(variable.result, b.add_memory({.space = is_local ? Space::shared : Space::table}));
         globals_.resize(memory + 1);
@@ -121,23 +122,27 @@ void Translator::declare_addressed(const Instruction& variable) {
 void Translator::fill_global(MemoryId memory) {
     if (memory >= globals_.size() || globals_[memory] == 0 || b.memory(memory).size != 0) return;
     const Instruction variable = binary_.definition(globals_[memory]);
-    const std::string name(binary_.decorations(variable.result).name);
+    if (b.memory(memory).space != Space::table) return allocate(memory, pointee(variable.type).natural_size);
+    if (variable.size() < 2)
+        unsupported("the constant " + std::string(binary_.decorations(variable.result).name) +
+                    ", which is not defined,");
+    fill_initial_value(memory, variable);
+}
+
+void Translator::fill_initial_value(MemoryId table, const Instruction& variable) {
     const DataType& type = pointee(variable.type);
-    if (variable.as<Storage>(0) == Storage::CrossWorkgroup)
-        unsupported("the global variable " + name + ", outside any kernel,");
-    allocate(memory, type.natural_size);
-    if (b.memory(memory).space != Space::table) return;
-    if (variable.size() < 2) unsupported("the constant " + name + ", which is not defined,");
+    allocate(table, type.natural_size);
     check(binary_.is_constant(variable[1]) || binary_.definition(variable[1]).op == OpUndef || type.is_address(),
           "an initialiser is not a constant");
     check(entries_[variable[1]].object.type == &type, "an initialiser has the wrong type");
-    fill_table({.type = &type, .storage = Pointer::natural, .memory = memory}, variable[1]);
+    fill_table({.type = &type, .storage = Pointer::natural, .memory = table}, variable[1]);
 }
 
 void Translator::fill_used_globals() {
     const std::vector<bool> taken = find_taken_addresses(b.program());
     for (size_t i = 0; i < taken.size(); ++i) {
         if (taken[i]) fill_global(static_cast<MemoryId>(i));
+        if (taken[i] && holds_variables(i)) use_every_constant();
     }
     // The list grows meanwhile.
     for (size_t i = 0; i < addresses_.in_tables.size(); ++i) fill_global(addresses_.in_tables[i]);
@@ -145,6 +150,10 @@ void Translator::fill_used_globals() {
 
 uint64_t Translator::table_bits(Value constant) {
     if (const auto place = known_place(b, constant)) {
+        if (holds_variables(place->first)) {
+            if (kernel_ != nullptr) use_every_constant();
+            return block_.address + place->second;
+        }
         addresses_.in_tables.push_back(place->first);
         return pretended_address(b.program(), place->first) + place->second;
     }

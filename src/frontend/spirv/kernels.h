@@ -1,5 +1,7 @@
 // OpenCL's SPIR-V in: the kernels of a module, and the program of one work-item of each.
 #pragma once
+#include <memory>
+
 #include "frontend/spirv/reader.h"
 
 namespace heddle::spirv {
@@ -8,7 +10,7 @@ namespace heddle::spirv {
 struct GridConstants {
     std::array<uint64_t, 3> global_offset{};
     uint32_t dimensions = 1;
-    uint32_t unused = 0;
+    Extent items{};  // of the whole grid; read only if KernelOptions::enqueued_size is set
 };
 
 struct Argument {
@@ -46,6 +48,21 @@ struct KernelInfo {
 // Throws an Error for a module that is malformed, or that calls a function which it does not define.
 std::vector<KernelInfo> list_kernels(std::span<const uint32_t> words);
 
+// The variables that a module declares outside its kernels, other than constants. Its kernels share them, as one buffer
+// in the slot after those of the arguments. They may hold each other's addresses, so they cannot be copied.
+struct Variables {
+    static constexpr uint32_t most_bytes = 1U << 28;
+    struct alignas(128) Line {  // each variable starts one
+        std::byte bytes[128];
+    };
+
+    std::unique_ptr<Line[]> lines{};
+    uint32_t bytes = 0;
+};
+
+// With their first values. Throws an Error for a module that is malformed or past a limit.
+Variables make_variables(std::span<const uint32_t> words, const std::vector<Specialisation>& specialisations);
+
 // What is compiled in about one argument.
 struct ArgumentSetting {
     uint32_t local_bytes = 0;
@@ -70,9 +87,13 @@ struct KernelOptions {
     Extent group_size{1, 1, 1};
     std::vector<ArgumentSetting> arguments{};  // by position; those missing at the end are all zeros
     std::vector<Specialisation> specialisations{};
-    bool global_offset = false;  // GridConstants::global_offset may be other than zero, which costs some speed
-    bool relaxed_math = false;   // -cl-fast-relaxed-math or -cl-unsafe-math-optimizations
-    SmallSizes small{};          // the code serves any launch that has at least these bits
+    bool global_offset = false;       // GridConstants::global_offset may be other than zero, which costs some speed
+    bool relaxed_math = false;        // -cl-fast-relaxed-math or -cl-unsafe-math-optimizations
+    SmallSizes small{};               // the code serves any launch that has at least these bits
+    const void* variables = nullptr;  // where they lie
+    // Set if the size that was asked for does not divide the grid. Along an axis where `group_size` is less, the launch
+    // is then of the last group alone.
+    Extent enqueued_size{};
 };
 
 // Throws an Error for a module that is malformed or needs what Heddle lacks.

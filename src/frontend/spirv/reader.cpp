@@ -151,6 +151,15 @@ std::vector<KernelInfo> list_kernels(Words words) {
     });
 }
 
+Variables make_variables(Words words, const std::vector<Specialisation>& specialisations) {
+    return naming_the_place(words, [&](Binary& binary) {
+        const ReadOptions options{.specialisations = specialisations};
+        Translator translator(binary, {}, options);
+        translator.declare_module();
+        return translator.make_variables();
+    });
+}
+
 Module read_kernel(Words words, const KernelOptions& options) {
     return naming_the_place(words, [&](Binary& binary) {
         const EntryPoint entry_point = pick_entry_point(binary, spv::ExecutionModel::Kernel, options.name);

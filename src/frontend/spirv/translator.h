@@ -79,6 +79,9 @@ public:
     std::optional<std::string> string_at(Value address);   // if that is a known place in a constant
     Value string_number(Value address);                    // for Builder::print
 
+    // program_variables.cpp: OpenCL's global variables outside any kernel.
+    Variables make_variables();
+
     // translator.cpp: the values of ids, and the choice of what translates an instruction.
     Builder& builder() { return b; }
     std::span<Value> room(size_t scalars) { return arena_.array<Value>(scalars); }
@@ -176,12 +179,18 @@ protected:
     uint64_t table_bits(Value constant);
     Pointer addressed(Value address, spv::StorageClass storage, const DataType& to);
     void fill_global(MemoryId memory);
+    void fill_initial_value(MemoryId table, const Instruction& variable);
     const DataType& uncast(Id pointer);
     void copy_bytes(Pointer to, Pointer from, uint32_t bytes);
     void copy_memory(const Instruction& inst);
     void copy_in_group(const Instruction& inst);
     bool access_handle(const Instruction& inst);
     Object passed_by_value(const Instruction& parameter, Id argument);
+
+    // program_variables.cpp
+    void declare_program_variable(const Instruction& variable);
+    void use_every_constant();
+    bool holds_variables(MemoryId memory) const { return !block_.places.empty() && memory == block_.memory; }
 
     // resources.cpp: buffers, push constants and the interface.
     void bind_resources(std::span<const Instruction> variables);
@@ -306,6 +315,12 @@ protected:
     std::vector<BoundArgument> arguments_;
     MemoryId constants_ = 0;
     std::vector<Id> globals_;  // by memory: the variable that it is for, or 0
+    struct {
+        MemoryId memory = 0;
+        uint32_t bytes = 0;
+        uint64_t address = 0;
+        std::vector<std::pair<Id, uint32_t>> places{};  // each variable, and its offset
+    } block_;                                           // of the program's variables
 
     std::vector<Activation> calls_;
     std::vector<Construct> constructs_;

@@ -3,6 +3,7 @@
 
 #include "frontend/spirv/groups.h"
 #include "frontend/spirv/translator.h"
+#include "lang/value.h"
 
 namespace heddle::spirv {
 namespace {
@@ -25,16 +26,40 @@ Value narrow_built_in(Builder& b, spv::BuiltIn built_in, unsigned axis) {
     }
 }
 
+// The launch is one part of a grid that the enqueued size does not divide: along this axis, its whole groups or its
+// last.
+Value uneven_built_in(Builder& b, spv::BuiltIn built_in, unsigned axis, uint32_t enqueued, MemoryId constants) {
+    using enum spv::BuiltIn;
+    const uint32_t size = b.program().group_size[axis], at = offsetof(GridConstants, items) + (axis * sizeof(uint32_t));
+    const lang::UInt items(b, b.load(Type::i32, {.memory = constants, .offset = at}));
+    const lang::UInt first = size == enqueued ? lang::UInt(b, b.i32(0)) : (items / enqueued) * enqueued;
+    switch (built_in) {
+    case GlobalInvocationId: return b.op(Op::add, b.id(Op::global_id, axis), first.value);
+    case WorkgroupId: return size == enqueued ? b.id(Op::group_id, axis) : (items / enqueued).value;
+    case NumWorkgroups: return ((items + (enqueued - 1)) / enqueued).value;
+    case EnqueuedWorkgroupSize: return b.i32(enqueued);
+    case GlobalSize: return items.value;
+    default: return narrow_built_in(b, built_in, axis);
+    }
+}
+
 }  // namespace
 
 // Only OpenCL has an offset, and ids of 64 bits.
 Value Translator::built_in_value(spv::BuiltIn built_in, unsigned axis) {
     using enum spv::BuiltIn;
+    const bool is_uneven = kernel_ != nullptr && kernel_->enqueued_size != Extent{};
+    if (is_uneven && built_in == NumEnqueuedSubgroups) {
+        const auto [x, y, z] = kernel_->enqueued_size;
+        return b.i32(((x * y * z) + options_.subgroup_size - 1) / options_.subgroup_size);
+    }
     if (const Value value = subgroup_built_in(*this, built_in, axis)) return value;
     if (kernel_ == nullptr) return narrow_built_in(b, built_in, axis);
-    const auto wide = [&](spv::BuiltIn of, unsigned on) {
-        return b.convert(Op::zext, Type::i64, narrow_built_in(b, of, on));
+    const auto narrow = [&](spv::BuiltIn of, unsigned on) {
+        return is_uneven ? uneven_built_in(b, of, on, kernel_->enqueued_size[on], constants_)
+                         : narrow_built_in(b, of, on);
     };
+    const auto wide = [&](spv::BuiltIn of, unsigned on) { return b.convert(Op::zext, Type::i64, narrow(of, on)); };
     const auto offset = [&] {
         if (!kernel_->global_offset) return b.constant(Type::i64, 0);
         return b.load(Type::i64, {.memory = constants_, .offset = axis * uint32_t{sizeof(uint64_t)}});
@@ -54,7 +79,7 @@ Value Translator::built_in_value(spv::BuiltIn built_in, unsigned axis) {
         }
         return id;
     }
-    default: return narrow_built_in(b, built_in, axis);
+    default: return narrow(built_in, axis);
     }
 }
 

@@ -23,7 +23,6 @@
 #undef __opencl_c_ext_fp64_local_atomic_min_max
 #undef __opencl_c_pipes
 #undef __opencl_c_device_enqueue
-#undef __opencl_c_program_scope_global_variables
 
 // Clang 15 does not know these.
 #define __IMAGE_SUPPORT__ 1

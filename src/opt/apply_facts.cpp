@@ -63,7 +63,10 @@ private:
         case Fact::Kind::first_plus: map[v] = b.op_imm(Op::add, inst.args[0], fact.number); break;
         case Fact::Kind::trips: map[v] = count_trip(counters_[v], fact.number); break;
         case Fact::Kind::sixteen_bits: map[v] = divide_short(inst); break;
-        case Fact::Kind::in_bounds: inst.flags |= flag::in_bounds; [[fallthrough]];
+        case Fact::Kind::in_bounds:
+            inst.flags |= flag::in_bounds;
+            inst.window.bits = static_cast<uint16_t>(fact.number);
+            [[fallthrough]];
         default: map[v] = b.append(inst);
         }
     }

@@ -30,9 +30,15 @@ struct TripLimit {
 class RangeFinder {
 public:
     RangeFinder(const Program& p, const Situation& situation)
-        : p_(p), situation_(situation), ranges_(p.size()), arrived_(p.size()), facts_(p.size(), {Kind::unreachable}) {
+        : p_(p),
+          situation_(situation),
+          ranges_(p.size()),
+          sources_(p.size()),
+          arrived_(p.size()),
+          facts_(p.size(), {Kind::unreachable}) {
         for (Value v = 1; v < p.size(); ++v) {
             ranges_[v] = whole_range(p[v].type);
+            sources_[v] = find_sources(p[v]);
             if (p.is_constant(v) && is_tracked(v)) ranges_[v] = Interval::exactly(static_cast<int32_t>(p[v].imm));
         }
     }
@@ -43,6 +49,8 @@ public:
     }
 
 private:
+    static constexpr uint8_t data = 1, place = 2;  // bits of sources_
+
     static Interval whole_range(Type t) { return t == Type::b1 ? Interval{0, 1} : Interval{}; }
     bool is_tracked(Value v) const { return p_[v].type == Type::i32 || p_[v].type == Type::b1; }
 
@@ -237,6 +245,26 @@ private:
         return range;
     }
 
+    // A range that follows the work-item's place in the grid would make a fact that holds for little of it.
+    Window window_of(const Inst& inst, Interval index, int64_t size) const {
+        if (inst.op != Op::load || p_.memories[inst.memory].space == Space::private_ || sources_[inst.args[0]] != data)
+            return {};
+        const int64_t first = ((index.low * inst.scale()) + inst.offset()) / 4 & -int64_t{Window::alignment};
+        const int64_t end = ((index.high * inst.scale()) + inst.offset() + inst.bytes + 3) / 4;
+        if (first >= Window::farthest || end - first > Window::most_words || 4 * end > size) return {};
+        return Window::of(first, end - first);
+    }
+
+    // What decides a value's range. Masking off bits leaves only the mask.
+    uint8_t find_sources(const Inst& inst) const {
+        if (inst.op == Op::global_id || inst.op == Op::group_id) return place;
+        if (inst.op == Op::load) return p_.memories[inst.memory].space == Space::constants ? 0 : data;
+        if (!has(inst.op, property::pure) || has(inst.op, property::list)) return inst.op == Op::phi ? data : 0;
+        const uint8_t sources = sources_[inst.args[0]] | sources_[inst.args[1]] | sources_[inst.args[2]];
+        const bool forgets = inst.op == Op::and_ || inst.op == Op::urem || inst.op == Op::ftos || inst.op == Op::ftou;
+        return forgets ? data : sources;
+    }
+
     void visit_access(Value v) {
         const Inst& inst = p_[v];
         const Memory& memory = p_.memories[inst.memory];
@@ -254,7 +282,7 @@ private:
         if ((static_cast<uint64_t>(index.high) * inst.scale()) + inst.offset() + inst.bytes >
             static_cast<uint64_t>(size))
             return;
-        facts_[v] = {Kind::in_bounds};
+        facts_[v] = {Kind::in_bounds, window_of(inst, index, size).bits};
         if (memory.space != Space::constants || !p_.is_constant(inst.args[0], 0) || inst.type != Type::i32 ||
             inst.bytes != 4)
             return;
@@ -332,6 +360,7 @@ private:
     const Program& p_;
     const Situation& situation_;
     std::vector<Interval> ranges_;
+    std::vector<uint8_t> sources_;
     std::vector<std::pair<Value, Interval>> undo_;
     std::vector<bool> arrived_;  // by construct: a break to it can run
     Facts facts_;
@@ -347,6 +376,7 @@ bool implies(const Facts& found, const Facts& assumed) {
         // Code that was thought unreachable is compiled on no assumption.
         if (need == Kind::none || need == Kind::unreachable || have == Kind::unreachable || found[v] == assumed[v])
             continue;
+        if (have == Kind::in_bounds && assumed[v] == Fact{Kind::in_bounds}) continue;
         // Every fact about a division includes that its operands aren't negative.
         if (need != Kind::not_negative || have == Kind::none) return false;
     }

@@ -43,7 +43,7 @@ AccessBuilder::AccessBuilder(PartBuilder& parts, const Program& source, const Ga
         } else if (memory.space == Space::table) {
             offsets_[inst.memory] = static_cast<uint32_t>(tables_.size());
             tables_.insert(tables_.end(), memory.data.begin(), memory.data.end());
-            tables_.resize((tables_.size() + 7) & ~size_t{7});
+            tables_.resize((tables_.size() + sizeof(Lanes) - 1) & ~(sizeof(Lanes) - 1));
         }
     }
     if (end > 1U << 30) throw Error("the kernel needs more than 1 GiB of memory for one group");

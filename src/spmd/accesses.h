@@ -34,7 +34,7 @@ public:
 
     Value argument(uint32_t offset, Type type = Type::i32);
     Value box_bound(uint32_t offset);
-    Value size_of(MemoryId memory);
+    Value size_of(MemoryId id);
 
     bool could_guess() const { return could_guess_; }
     uint32_t scratch_bytes() const { return scratch_bytes_; }
@@ -63,7 +63,7 @@ private:
     Lanes known_lanes(const Part& mask) const;
     Value pointer(unsigned which);
     Place scratch(size_t offset);
-    Place origin(MemoryId memory);
+    Place origin(MemoryId id);
     Place place_of(const Inst& inst, Value root, uint32_t addend, Op extend = Op::sext);
     Place vector_place(const Inst& inst, const Part& index);
     Value index_limit(const Inst& inst, uint64_t reach);
@@ -113,6 +113,11 @@ private:
     void store_fields(std::span<const Access> accesses, const Fields& fields, const Part& index);
     bool fills_words(std::span<const Access> accesses, const Fields& fields) const;
     std::vector<Part> move_narrow(std::span<const Access> accesses);
+
+    // accesses_tables.cpp
+    Window window_of(const Access& access) const;
+    bool suits_registers(std::span<const Access> accesses) const;
+    Part permute_window(const Access& access);
 
     // accesses_unmasked.cpp
     Part contiguous_unmasked(const Access& access);

@@ -57,6 +57,11 @@ std::vector<Part> AccessBuilder::guess_step(std::span<const Access> accesses, ui
 }
 
 std::vector<Part> AccessBuilder::move_anywhere(std::span<const Access> accesses) {
+    if (suits_registers(accesses)) {
+        std::vector<Part> results;
+        for (const Access& access : accesses) results.push_back(permute_window(access));
+        return results;
+    }
     const Access& leader = accesses[0];
     const Emitter in_general = [&] { return suits_rows(accesses) ? move_rows(accesses) : move_singly(accesses); };
     const bool loads = leader.inst.op == Op::load;

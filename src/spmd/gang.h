@@ -9,8 +9,9 @@ namespace heddle {
 
 // In the units of the opcode table's costs.
 struct AccessCosts {
-    double whole = 1.5;  // of one vector, or one scalar
-    double piece = 2;    // of each vector or lane of an access that takes several
+    double whole = 1.5;         // of one vector, or one scalar
+    double piece = 2;           // of each vector or lane of an access that takes several
+    unsigned table_words = 16;  // the most that permutations look up faster than a gather does
 };
 
 struct Machine {
@@ -20,6 +21,7 @@ struct Machine {
     Supports supports = nullptr;
     bool masked_accesses = true;  // without them, a gather is a load for each lane, which may be narrow
     bool interleaves = false;     // one access can move the fields of a register's structs, of two to four words
+    bool permutes_pairs = false;  // Op::shuffle takes lane numbers that are not constants
     AccessCosts access_costs{};
 };
 

@@ -136,9 +136,11 @@ Reg Selector::select_lanes(Value v) {
         if (p[inst.args[1]].op != Op::lanes) return vector(M::vpermps, reg(inst.args[1]), x);
         return permuted(x, p.tables[p[inst.args[1]].imm]);
     default: {
-        const Lanes& table = p.tables[p[inst.args[2]].imm];
-        if (const std::optional<Reg> result = shuffle_in_quads(x, reg(inst.args[1]), table)) return *result;
-        if (!avx512_) return shuffle_on_avx2(x, reg(inst.args[1]), table);
+        if (p[inst.args[2]].op == Op::lanes) {
+            const Lanes& table = p.tables[p[inst.args[2]].imm];
+            if (const std::optional<Reg> result = shuffle_in_quads(x, reg(inst.args[1]), table)) return *result;
+            if (!avx512_) return shuffle_on_avx2(x, reg(inst.args[1]), table);
+        }
         Instruction instruction = make(M::vpermt2ps, x, reg(inst.args[1]));
         instruction.regs[slot::third] = reg(inst.args[2]);
         instruction.tied = slot::bit(slot::first) | slot::bit(slot::third);

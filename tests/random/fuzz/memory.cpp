@@ -31,7 +31,7 @@ void Generator::declare_inputs() {
     }
     if (dice_.percent(30)) {
         std::vector<std::byte> bytes;
-        fill({.size = dice_.one_of({3U, 16U, 32U, 64U, 100U}), .phase = dice_.below(4096)}, bytes);
+        fill({.size = dice_.one_of({3U, 16U, 32U, 64U, 100U, 300U, 1024U, 1028U}), .phase = dice_.below(4096)}, bytes);
         Memory table{.space = Space::table, .size = static_cast<uint32_t>(bytes.size())};
         for (const std::byte byte : bytes) table.data.push_back(static_cast<uint8_t>(byte));
         inputs_.push_back(b_.add_memory(std::move(table)));
@@ -202,6 +202,10 @@ Value Generator::load(Kind kind, unsigned depth) {
     }
     Address at{dice_.percent(50) ? inputs_[0] : dice_.pick(inputs_), index(kind.uniform, dice_.below(depth + 2)),
                width};
+    if (dice_.percent(15)) {
+        const uint32_t entries = dice_.one_of({4U, 10U, 16U, 17U, 32U, 40U, 128U, 256U, 257U});
+        at.index = b_.op_imm(Op::add, b_.op_imm(Op::urem, at.index, entries), dice_.one_of({0U, 0U, 3U, 64U, 100U}));
+    }
     for (const Cells& cells : cells_) {
         if (!cells.frozen || dice_.percent(30)) continue;
         at.memory = cells.memory;

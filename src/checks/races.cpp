@@ -14,7 +14,6 @@
 namespace heddle {
 namespace {
 
-using lang::Bool;
 using lang::UInt;
 
 constexpr uint32_t whole_group = limits::group_size, last_epoch = (1U << 22) - 1, mark_bytes = 8;
@@ -114,7 +113,7 @@ void RaceFinder::check(const Inst& access, Action action, uint32_t line) {
         if (is_plain_write) {
             // Work-items may all write the same value, such as a flag.
             const UInt seen(b_, b_.atomic(Op::atomic_swap, at(writer), mark.value));
-            rival = select(races(seen) & ((seen ^ mark) >> 48 != 0), seen, rival);
+            rival = select(races(seen) & (((seen ^ mark) >> 48) != 0), seen, rival);
         } else if (action != Action::reads) {
             remember(at(updater), at(second_updater), mark);
         } else if (!updates(access)) {

@@ -31,7 +31,7 @@ public:
         for (Value v = 1; v < in.size(); ++v) map[v] = is_address(v) ? address_ : map[v];
         target_ = b.var(b.load(Type::i32, cell(state_cell)));
         exit_ = b.begin_block();
-        visit_region(1);
+        visit_program();
         b.store(cell(state_cell), b.constant(Type::i64, 0));
         b.end();
         return b.finish();

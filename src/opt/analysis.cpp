@@ -1,5 +1,7 @@
 #include "opt/analysis.h"
 
+#include "support/stack.h"
+
 namespace heddle {
 
 std::vector<Value> find_parents(const Program& p) {
@@ -80,6 +82,16 @@ Induction find_induction(const Program& p, Value phi) {
     const Value step = next.args[next.args[0] == phi ? 1 : 0];
     if (step > loop && !p.is_constant(step)) return {};
     return {.step = step, .subtracts = next.op == Op::sub};
+}
+
+void walk_with_room(const Program& p, const std::function<void()>& walk) {
+    constexpr unsigned shallow = 48;
+    unsigned depth = 0;
+    for (const Inst& inst : p.insts) {
+        if (inst.op == Op::end) --depth;
+        if (is_construct(inst.op) && ++depth > shallow) return run_with_stack(8 << 20, walk);
+    }
+    walk();
 }
 
 Offset split_offset(const Program& p, Value v) {

@@ -1,5 +1,6 @@
 // Facts about a program's structure that several passes need. Each takes linear time.
 #pragma once
+#include <functional>
 #include <vector>
 
 #include "ir/program.h"
@@ -28,6 +29,9 @@ struct Induction {
     bool subtracts = false;
 };
 Induction find_induction(const Program& p, Value phi);
+
+// Runs a walk that recurses into constructs. A deep program's gets a stack of its own, as the caller's may be small.
+void walk_with_room(const Program& p, const std::function<void()>& walk);
 
 // v as root + addend, where the addend is a constant.
 struct Offset {

@@ -44,7 +44,7 @@ public:
     }
 
     Facts run() {
-        walk(1, 0, {});
+        walk_with_room(p_, [this] { walk(1, 0, {}); });
         return std::move(facts_);
     }
 

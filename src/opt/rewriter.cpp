@@ -14,8 +14,12 @@ void Rewriter::map_constants() {
 
 Program Rewriter::run() {
     map_constants();
-    visit_region(1);
+    visit_program();
     return b.finish();
+}
+
+void Rewriter::visit_program() {
+    walk_with_room(in, [this] { visit_region(1); });
 }
 
 void Rewriter::visit_region(Value first) {

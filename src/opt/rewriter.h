@@ -29,6 +29,7 @@ protected:
     virtual void take_carried(Value /*to*/, Values /*values*/) {}
     virtual void between_arms(Value /*if_*/) {}
 
+    void visit_program();
     void visit_if_live(Value v);
     void copy(Value v);
     Inst mapped(Value v) const;  // the instruction, with its operands in the new program

@@ -41,7 +41,7 @@ std::string Reporter::describe_place(const CheckSite& site, const Finding& findi
     const std::string name = !given.empty() ? fmt::format(" '{}'", given)
                              : is_bound     ? fmt::format(" {}", memory.slot)
                                             : "";
-    const std::string place =
+    std::string place =
         fmt::format("{} byte {} of {}{}", verb(site), finding.byte, kinds[static_cast<size_t>(memory.space)], name);
     if (site.fault == Fault::race) return place;
     const size_t size =

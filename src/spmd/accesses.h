@@ -90,7 +90,7 @@ private:
     bool plan_windows(std::span<const Access> accesses, Windows& windows) const;
     Place first_place(const Access& leader, const Windows& windows);
     std::vector<Part> move_structs(std::span<const Access> accesses, const Windows& windows);
-    std::vector<Part> load_windows(std::span<const Access> accesses, const Windows& windows);
+    std::vector<Part> load_windows(std::span<const Access> accesses, const Windows& planned);
     void store_windows(std::span<const Access> accesses, const Windows& windows);
     std::vector<Part> move_strided(std::span<const Access> accesses);
 

@@ -36,6 +36,8 @@ struct AccessBuilder::Rows {
     struct Word {
         int64_t offset;
         size_t access;
+
+        auto operator<=>(const Word&) const = default;
     };
     struct Row {
         int64_t start;
@@ -50,7 +52,7 @@ struct AccessBuilder::Rows {
             const int64_t steps = accesses[i].addend - least.addend;
             words.push_back({(steps * least.inst.scale()) + accesses[i].inst.offset(), i});
         }
-        std::ranges::stable_sort(words, {}, &Word::offset);
+        std::ranges::sort(words);
         least.inst.imm = Inst::pair(0, least.inst.scale());
         reach = words.back().offset + 4;
         for (auto first = words.begin(), last = first; first != words.end(); first = last) {

@@ -91,7 +91,7 @@ private:
             } else if (gang_.spans_groups) {
                 run_gang(1, gang_.register_count());
             } else if (in.uses(Op::each)) {
-                visit_region(1);
+                visit_program();
             } else {
                 loop_over_group(0);
             }

@@ -11,6 +11,7 @@
 
 #include "ir/error.h"
 #include "ir/program.h"
+#include "support/stack.h"
 
 namespace heddle::glsl {
 namespace {
@@ -121,13 +122,10 @@ void configure(glslang::TShader& shader, const Options& options) {
     shader.setShiftBinding(glslang::EResUbo, first_b_binding);
 }
 
-}  // namespace
-
-std::vector<uint32_t> compile(std::string_view source, const Options& options) {
+std::vector<uint32_t> run_glslang(std::string_view source, const Options& options) {
     // Never finalised: another thread may still be compiling when the process exits.
     static const bool initialised = glslang::InitializeProcess();
     ensure(initialised, "glslang failed to start");
-    if (source.size() > max_source_bytes) throw Error(options.file_name + ": the source is larger than 64 MiB");
 
     const bool hlsl = options.language == Language::hlsl;
     source = without_bom(source);
@@ -158,6 +156,18 @@ std::vector<uint32_t> compile(std::string_view source, const Options& options) {
     glslang::SpvOptions output{.generateDebugInfo = true, .disableOptimizer = !hlsl};
     std::vector<uint32_t> words;
     glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words, &output);
+    return words;
+}
+
+}  // namespace
+
+// glslang recurses once for each operator of an expression, which takes as little as two characters.
+std::vector<uint32_t> compile(std::string_view source, const Options& options) {
+    constexpr size_t least_stack = 32 << 20, stack_per_character = 512, most_stack = 1 << 30;
+    if (source.size() > max_source_bytes) throw Error(options.file_name + ": the source is larger than 64 MiB");
+    std::vector<uint32_t> words;
+    run_with_stack(std::min(least_stack + (stack_per_character * source.size()), most_stack),
+                   [&] { words = run_glslang(source, options); });
     return words;
 }
 

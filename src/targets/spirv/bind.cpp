@@ -27,7 +27,7 @@ public:
         find_ids();
         const bool is_merged = layout_.groups_merged > 1;
         b.begin_if(is_merged ? (s.uint(group_[0]) < memories_.block_word(0)).value : b.boolean(true));
-        visit_region(1);
+        visit_program();
         b.end();
         declare_entry_point();
         return b.finish();

@@ -48,7 +48,7 @@ public:
     void write(Id function) {
         const Id nothing = out_.use(out_.declare(OpTypeVoid, 0, {})), entry = block_ = out_.new_id();
         const Id signature = out_.use(out_.declare(OpTypeFunction, 0, {nothing}));
-        write_region(1);
+        walk_with_room(p_, [this] { write_region(1); });
         if (block_ != 0) end_block(OpReturn, {});
         Spirv head;
         encode(head, OpFunction, nothing, out_.use(function), std::array{0U, signature});

@@ -95,14 +95,14 @@ enum : uint8_t {
 }
 
 // A short run of a memory's words, all in bounds, that holds whatever an access reaches.
-struct Window {
+struct Lookup {
     static constexpr uint32_t alignment = 64, most_words = 256, farthest = 128 * alignment;
     uint16_t bits = 0;  // 0 if none is known
 
-    static Window of(uint32_t first, uint32_t words) { return {static_cast<uint16_t>(first / alignment << 9 | words)}; }
+    static Lookup of(uint32_t first, uint32_t words) { return {static_cast<uint16_t>(first / alignment << 9 | words)}; }
     uint32_t first() const { return (bits >> 9) * alignment; }
     uint32_t words() const { return bits & 511; }
-    bool operator==(const Window&) const = default;
+    bool operator==(const Lookup&) const = default;
 };
 
 // An access reaches `bytes` bytes at index * scale + offset, where the index is an unsigned i32 and the sum does not
@@ -114,7 +114,7 @@ struct Inst {
     uint8_t flags = 0;
     uint8_t bytes = 0;
     MemoryId memory = 0;
-    Window window{};              // of a load
+    Lookup lookup{};              // of a load
     std::array<Value, 4> args{};  // with property::list: where the operands start in Program::lists, and how many
     uint64_t imm = 0;
 

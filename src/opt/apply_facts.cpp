@@ -65,7 +65,7 @@ private:
         case Fact::Kind::sixteen_bits: map[v] = divide_short(inst); break;
         case Fact::Kind::in_bounds:
             inst.flags |= flag::in_bounds;
-            inst.window.bits = static_cast<uint16_t>(fact.number);
+            inst.lookup.bits = static_cast<uint16_t>(fact.number);
             [[fallthrough]];
         default: map[v] = b.append(inst);
         }

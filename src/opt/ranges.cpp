@@ -246,13 +246,13 @@ private:
     }
 
     // A range that follows the work-item's place in the grid would make a fact that holds for little of it.
-    Window window_of(const Inst& inst, Interval index, int64_t size) const {
+    Lookup lookup_of(const Inst& inst, Interval index, int64_t size) const {
         if (inst.op != Op::load || p_.memories[inst.memory].space == Space::private_ || sources_[inst.args[0]] != data)
             return {};
-        const int64_t first = ((index.low * inst.scale()) + inst.offset()) / 4 & -int64_t{Window::alignment};
+        const int64_t first = ((index.low * inst.scale()) + inst.offset()) / 4 & -int64_t{Lookup::alignment};
         const int64_t end = ((index.high * inst.scale()) + inst.offset() + inst.bytes + 3) / 4;
-        if (first >= Window::farthest || end - first > Window::most_words || 4 * end > size) return {};
-        return Window::of(first, end - first);
+        if (first >= Lookup::farthest || end - first > Lookup::most_words || 4 * end > size) return {};
+        return Lookup::of(first, end - first);
     }
 
     // What decides a value's range. Masking off bits leaves only the mask.
@@ -282,7 +282,7 @@ private:
         if ((static_cast<uint64_t>(index.high) * inst.scale()) + inst.offset() + inst.bytes >
             static_cast<uint64_t>(size))
             return;
-        facts_[v] = {Kind::in_bounds, window_of(inst, index, size).bits};
+        facts_[v] = {Kind::in_bounds, lookup_of(inst, index, size).bits};
         if (memory.space != Space::constants || !p_.is_constant(inst.args[0], 0) || inst.type != Type::i32 ||
             inst.bytes != 4)
             return;

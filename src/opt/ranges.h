@@ -13,7 +13,7 @@ struct Fact {
     enum class Kind : uint8_t {
         none,
         unreachable,
-        in_bounds,     // an access; `number` is its Window
+        in_bounds,     // an access; `number` is its Lookup
         constant,      // a comparison or quotient is always `number`
         first,         // it equals its first operand
         second,        // it equals its second operand

@@ -115,9 +115,9 @@ private:
     std::vector<Part> move_narrow(std::span<const Access> accesses);
 
     // accesses_tables.cpp
-    Window window_of(const Access& access) const;
+    Lookup lookup_of(const Access& access) const;
     bool suits_registers(std::span<const Access> accesses) const;
-    Part permute_window(const Access& access);
+    Part permute_table(const Access& access);
 
     // accesses_unmasked.cpp
     Part contiguous_unmasked(const Access& access);

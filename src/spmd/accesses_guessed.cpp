@@ -59,7 +59,7 @@ std::vector<Part> AccessBuilder::guess_step(std::span<const Access> accesses, ui
 std::vector<Part> AccessBuilder::move_anywhere(std::span<const Access> accesses) {
     if (suits_registers(accesses)) {
         std::vector<Part> results;
-        for (const Access& access : accesses) results.push_back(permute_window(access));
+        for (const Access& access : accesses) results.push_back(permute_table(access));
         return results;
     }
     const Access& leader = accesses[0];

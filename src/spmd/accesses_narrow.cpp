@@ -18,7 +18,7 @@ Access word_like(const Access& access, const Part& index, uint32_t scale, int64_
     Inst inst = access.inst;
     inst.flags |= flag::in_bounds;
     inst.bytes = 4;
-    inst.window = {};
+    inst.lookup = {};
     inst.imm = Inst::pair(static_cast<uint32_t>(offset), scale);
     return {.inst = inst, .type = Type::i32, .index = index, .mask = {.offset = 1}, .value = {}, .expected = {}};
 }
@@ -58,7 +58,7 @@ std::vector<Part> AccessBuilder::look_up(const Access& access) {
         };
         Access word = word_like(access, apply(Op::lshr, access.index, per_word / 2), 4, access.inst.offset());
         word.inst.flags = access.inst.flags;
-        word.inst.window = access.inst.window;
+        word.inst.lookup = access.inst.lookup;
         word.mask = access.mask;
         const Part shift = apply(Op::mul, apply(Op::and_, access.index, per_word - 1), 8U * access.inst.bytes);
         return std::vector{extract(move({&word, 1})[0], shift, access.inst.bytes)};

@@ -5,20 +5,20 @@
 
 namespace heddle {
 
-Window AccessBuilder::window_of(const Access& access) const {
+Lookup AccessBuilder::lookup_of(const Access& access) const {
     const Inst& inst = access.inst;
     const bool is_word = inst.bytes == 4 && (inst.scale() | inst.offset()) % 4 == 0;
     if (inst.op != Op::load || !is_word || (inst.flags & flag::volatile_) != 0) return {};
-    if (inst.window.words() != 0 && !needs_check(access)) return inst.window;
+    if (inst.lookup.words() != 0 && !needs_check(access)) return inst.lookup;
     const bool has_size = space(access) > Space::uniform && space(access) != Space::raw;
     const uint32_t words = has_size ? b.memory(inst.memory).size / 4 : 0;
-    return words <= Window::most_words ? Window::of(0, words) : Window{};
+    return words <= Lookup::most_words ? Lookup::of(0, words) : Lookup{};
 }
 
 bool AccessBuilder::suits_registers(std::span<const Access> accesses) const {
     uint32_t words = 0;
     for (const Access& access : accesses) {
-        const uint32_t count = window_of(access).words();
+        const uint32_t count = lookup_of(access).words();
         const bool overhangs = count % parts_.width != 0 && space(access) < Space::table;
         if (count == 0 || (overhangs && !parts_.machine.masked_accesses)) return false;
         words += count;
@@ -27,18 +27,18 @@ bool AccessBuilder::suits_registers(std::span<const Access> accesses) const {
 }
 
 // Shared arrays and tables have room for a vector to overhang them.
-Part AccessBuilder::permute_window(const Access& access) {
+Part AccessBuilder::permute_table(const Access& access) {
     const Inst& inst = access.inst;
-    const Window window = window_of(access);
+    const Lookup lookup = lookup_of(access);
     const uint32_t width = parts_.width;
     const auto apply = [&](Op op, const Part& x, uint32_t y) { return parts_.apply(op, Type::i32, x, {.offset = y}); };
     const Part word =
-        apply(Op::add, apply(Op::mul, access.index, inst.scale() / 4), (inst.offset() / 4) - window.first());
+        apply(Op::add, apply(Op::mul, access.index, inst.scale() / 4), (inst.offset() / 4) - lookup.first());
     const auto read = [&](uint32_t first) {
         Lanes inside{};
-        for (uint32_t l = 0; l < width; ++l) inside[l] = first + l < window.words() || space(access) >= Space::table;
+        for (uint32_t l = 0; l < width; ++l) inside[l] = first + l < lookup.words() || space(access) >= Space::table;
         const Value mask = register_mask(parts_.of_lanes(inside), access.type, 0);
-        const Place place = origin(inst.memory) + (int64_t{4} * (window.first() + first));
+        const Place place = origin(inst.memory) + (int64_t{4} * (lookup.first() + first));
         return machine_access(Op::read, vector_of(access.type), 4, place, mask, 0);
     };
     const uint32_t leaf = parts_.machine.permutes_pairs ? 2 * width : width;
@@ -53,7 +53,7 @@ Part AccessBuilder::permute_window(const Access& access) {
         const Part lower = look_in(first, half), upper = look_in(first + half, count - half);
         return parts_.select(access.type, apply(Op::eq, apply(Op::and_, word, half), 0), lower, upper);
     };
-    const Part found = look_in(0, window.words());
+    const Part found = look_in(0, lookup.words());
     if (!needs_check(access)) return found;
     return parts_.select(access.type, checked_mask(access), found, parts_.of(b.constant(access.type, 0)));
 }

@@ -85,7 +85,7 @@ private:
         } else if (may_be_empty_) {
             inst.flags &= ~flag::in_bounds;  // the proof holds only if some lane gets here
         }
-        if (may_be_empty_ && in.memories[inst.memory].space <= Space::uniform) inst.window = {};  // likewise
+        if (may_be_empty_ && in.memories[inst.memory].space <= Space::uniform) inst.lookup = {};  // likewise
         map[v] = b.append(inst);
     }
 

@@ -16,6 +16,7 @@ BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio genisoi
 
 JOBS ?= $(shell nproc)
 SANITIZERS := address,undefined
+READER_SANITIZERS := $(SANITIZERS),fuzzer-no-link
 PYTHON := /usr/bin/python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -29,7 +30,7 @@ install = $(if $(call missing,$(1)),$(SUDO) apt-get update -qq && \
 FIRST_OPTIONS = -G Ninja -DHEDDLE_TESTS=OFF $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCache.txt),,$(FIRST_OPTIONS)) $(2)
 
-.PHONY: all demo packages test-packages test test-clients test-avx512 lint bench fuzz development-tree clean
+.PHONY: all demo packages test-packages test test-clients test-avx512 lint bench fuzz fuzz-readers development-tree clean
 .NOTPARALLEL:
 
 # A fallback would hide a failing pass.
@@ -93,6 +94,12 @@ bench:
 
 fuzz: development-tree
 	build/bin/heddle-fuzz $(or $(ARGS),--count 100000)
+
+fuzz-readers: development-tree
+	$(call install,clang-22 libclang-rt-22-dev)
+	CC=clang-22 CXX=clang++-22 $(call configure,build/readers,-DHEDDLE_TESTS=ON -DHEDDLE_SANITIZE=$(READER_SANITIZERS))
+	cmake --build build/readers -j $(JOBS) --target heddle-fuzz-reader
+	$(PYTHON) -B scripts/fuzz_readers.py $(ARGS)
 
 clean:
 	rm -rf build

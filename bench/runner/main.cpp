@@ -100,7 +100,7 @@ void measure(const Job& job) {
     const Start start = start_kernel(device, slurp("kernel." + job.api));
     const double first_result = milliseconds_since(loading);
     const double memory = megabytes("VmHWM") - resident;
-    const std::vector<double> one_group = sample(device, 11, job.seconds / 20);
+    const std::vector<double> one_group = sample(device, job.seconds > 0 ? 11 : 1, job.seconds / 20);
     const double launch = one_group[one_group.size() / 2];
     const double compile = std::max(start.compiled, start.launched - launch);
 
@@ -112,7 +112,7 @@ void measure(const Job& job) {
         if (!(std::ofstream(path, std::ios::binary) << device.read(i) << std::flush))
             throw std::runtime_error("cannot write " + path);
     }
-    const double run = sample(device, 2, job.seconds).front();
+    const double run = sample(device, job.seconds > 0 ? 2 : 1, job.seconds).front();
 
     std::ofstream("report") << "device " << device.name() << "\nrun " << run << "\ncompile " << compile << "\nfirst "
                             << first << "\nlaunch " << launch << "\nmemory " << memory << "\nstart " << first_result

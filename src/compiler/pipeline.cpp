@@ -113,6 +113,7 @@ void Pipeline::apply_facts(Program& p, const Facts& facts) const {
     bool counted = false;
     phases_.run("apply_facts", p, [&] { counted = heddle::apply_facts(p, facts); });
     counted ? optimise(p) : run("simplify", p, simplify);
+    run("promote_cells", p, promote_cells);
 }
 
 void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code) const {

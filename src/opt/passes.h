@@ -22,6 +22,9 @@ void convert_ifs(Program& p);
 // Replaces stores to one place, on all the ways out of a construct, with one after it.
 void merge_stores(Program& p);
 
+// Keeps in a value what a loop reads and writes at one address. Needs accesses that are known to be in bounds.
+void promote_cells(Program& p);
+
 // Fuses relaxed multiplications into the additions that use them.
 void fuse_multiplies(Program& p);
 

@@ -265,6 +265,16 @@ private:
         return forgets ? data : sources;
     }
 
+    // An index may have been computed before the branches that narrow its operands.
+    Interval range_here(Value v, unsigned depth = 0) const {
+        const Inst& inst = p_[v];
+        const bool is_linear = inst.op == Op::add || inst.op == Op::sub || inst.op == Op::mul || inst.op == Op::shl;
+        if (!is_linear || depth == 3 || undo_.empty() || !is_tracked(v)) return ranges_[v];
+        const Interval now = apply(inst.op, range_here(inst.args[0], depth + 1), range_here(inst.args[1], depth + 1));
+        const Interval both{std::max(now.low, ranges_[v].low), std::min(now.high, ranges_[v].high)};
+        return both.low <= both.high ? both : ranges_[v];
+    }
+
     void visit_access(Value v) {
         const Inst& inst = p_[v];
         const Memory& memory = p_.memories[inst.memory];
@@ -277,7 +287,7 @@ private:
                        ? 0
                        : std::min<size_t>(situation_.buffers[memory.slot].size, limits::buffer_bytes);
         }
-        const Interval index = ranges_[inst.args[0]];
+        const Interval index = range_here(inst.args[0]);
         if (memory.space == Space::raw || !index.not_negative()) return;
         if ((static_cast<uint64_t>(index.high) * inst.scale()) + inst.offset() + inst.bytes >
             static_cast<uint64_t>(size))

@@ -1,6 +1,7 @@
 // The passes that reshape the program of one work-item.
 #include <bit>
 
+#include "opt/ranges.h"
 #include "passes/passes.h"
 
 namespace heddle::test {
@@ -35,6 +36,28 @@ TEST(BuildSsa, GivesPhisOnlyToVariablesThatChange) {
 }
 
 TEST(BuildSsa, LeavesAProgramWithoutVariables) { EXPECT_TRUE(keeps(build_ssa, "store @out[%id * 4], %n")); }
+
+// Whether a loop that adds to @tile[%lid], and does `more`, still loads from it.
+bool reloads(const std::string& more, const std::string& index = "%lid * 4") {
+    const Pass pass = [](Program& p) {
+        apply_facts(p, find_facts(p));
+        promote_cells(p);
+    };
+    const std::string cell = "@tile[" + index + "]";
+    const Program p = after(
+        pass, counted("%n", "%old:i32 = load " + cell + "\n%new = add %old, %i\nstore " + cell + ", %new\n" + more));
+    return std::any_of(p.insts.begin() + first(p, Op::loop), p.insts.end(),
+                       [](const Inst& inst) { return inst.op == Op::load; });
+}
+
+TEST(PromoteCells, TakesOnlyAPlaceThatNothingElseCanReach) {
+    EXPECT_FALSE(reloads(""));
+    EXPECT_FALSE(reloads("store @out[%i * 4], %new"));
+    EXPECT_TRUE(reloads("store @tile[%i * 4], %new"));
+    EXPECT_TRUE(reloads("store @tile[%lid * 4 + 1], 1:i8"));
+    EXPECT_TRUE(reloads("barrier"));
+    EXPECT_TRUE(reloads("", "%id * 4"));
+}
 
 void promote(Program& p) {
     if (split_arrays(p)) build_ssa(p);

@@ -265,7 +265,7 @@ private:
 #undef FORMS
         const std::array<unsigned, 3> order = ordered_sources();
         const unsigned addend = order[0] == slot::third ? 0 : order[1] == slot::third ? 1 : 2;
-        (this->*forms[i_->bytes / 8][i_->variant & 3][addend])(vec(slot::result), vec(order[1]),
+        (this->*forms[i_->bytes / 8][i_->variant & 3][addend])(vector_result(), vec(order[1]),
                                                                vector_operand(order[2]));
     }
 

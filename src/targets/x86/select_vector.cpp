@@ -34,6 +34,7 @@ Instruction Selector::from_pattern(Value v, const Pattern& pattern) {
     instruction.bytes = static_cast<uint8_t>(byte_width(p[x].type));
     if (describe(m).operand != full || describe(m).form == Form::kkk || x == y) return instruction;
     if (avx512_ && is_pairwise(inst.op)) return instruction;  // a read might be a broadcast, which these lack
+    instruction.commutes |= instruction.foldable != 0 && (inst.op == Op::eq || inst.op == Op::ne);
     const bool commutes = instruction.commutes;
     if (fold_read(instruction, y != 0 ? y : x)) {
         instruction.regs[y != 0 ? slot::second : slot::first] = 0;
@@ -163,6 +164,13 @@ std::optional<Reg> Selector::select_masked(Reg mask, Value taken, Value other) {
     const Pattern* pattern = find_pattern(inst.op, inst.type, p[inst.args[0]].type);
     if (pattern == nullptr || !is_absorbed(taken) || pattern->result != pattern->from || bit_width(inst.type) != 32)
         return {};
+    if (inst.op == Op::fma && inst.args[2] == other && p[other].op != Op::fneg && p[other].op != Op::splat) {
+        Instruction instruction = fused_multiply(taken);
+        instruction.regs[slot::mask] = mask;
+        instruction.tied = slot::bit(slot::third);
+        instruction.foldable &= ~slot::bit(slot::third);
+        return emit(instruction, File::vector);
+    }
     const bool one_instruction = info(inst.op).operands == 2 && inst.op != Op::umulhi && inst.op != Op::smulhi;
     if (!one_instruction || is_packed(inst.op)) return {};
     Instruction instruction = from_pattern(taken, *pattern);
@@ -172,6 +180,27 @@ std::optional<Reg> Selector::select_masked(Reg mask, Value taken, Value other) {
         instruction.tied = slot::bit(slot::third);
     }
     return emit(instruction, File::vector);
+}
+
+// A sum can take in a dot product, and on AVX-512 a choice between something and zero.
+Reg Selector::select_sum(Value v, const Pattern& pattern) {
+    for (unsigned side = 2; side-- > 0;) {
+        const Inst& term = p[p[v].args[side]];
+        const Value rest = p[v].args[1 - side];
+        if (!is_absorbed(p[v].args[side])) continue;
+        if (term.op == Op::byte_dot) return select_dot(term, reg(rest));
+        if (!avx512_ || term.op != Op::select || !is_vector(p[term.args[0]].type)) continue;
+        const bool inverted = !p.is_constant(term.args[2], 0);
+        if (inverted && !p.is_constant(term.args[1], 0)) continue;
+        const std::optional<Reg> mask = inverted ? select_comparison(term.args[0], 0, true) : reg(term.args[0]);
+        if (!mask) continue;
+        Instruction instruction = make(pattern.avx512, reg(rest), reg(term.args[inverted ? 2 : 1]));
+        instruction.regs[slot::mask] = *mask;
+        instruction.regs[slot::third] = reg(rest);
+        instruction.tied = slot::bit(slot::third);
+        return emit(instruction, File::vector);
+    }
+    return emit(from_pattern(v, pattern), File::vector);
 }
 
 Reg Selector::select_blend(const Inst& inst) {
@@ -206,12 +235,7 @@ Reg Selector::select_vector(Value v) {
     if (m == M::vpmuludq || m == M::vpmuldq) return select_product(inst, m);
     switch (inst.op) {
     case Op::byte_dot: return select_dot(inst, 0);
-    case Op::add:
-        for (unsigned side = 2; side-- > 0;) {
-            if (p[inst.args[side]].op == Op::byte_dot && is_absorbed(inst.args[side]))
-                return select_dot(p[inst.args[side]], reg(inst.args[1 - side]));
-        }
-        return emit(from_pattern(v, *pattern), File::vector);
+    case Op::add: return select_sum(v, *pattern);
     case Op::fma: return emit(fused_multiply(v), File::vector);
     case Op::fmul:
         // Doubling is a sum, which needs no constant and no multiplier.

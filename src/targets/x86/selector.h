@@ -55,6 +55,7 @@ private:
     Reg select_product(const Inst& inst, M m);
     Reg select_dot(const Inst& inst, Reg addend);
     std::optional<Reg> select_masked(Reg mask, Value taken, Value other);
+    Reg select_sum(Value v, const Pattern& pattern);
     Reg select_blend(const Inst& inst);
     Reg select_vector(Value v);
 

@@ -294,13 +294,18 @@ void Generator::update_cell() {
     guarded(cells.guard, [&] { touch_cell(cells, cells.index); });
 }
 
-// A grid-stride loop, or a loop over the fields of one cell.
+// A loop that stays on one cell, a grid-stride loop, or a loop over the fields of one cell.
 void Generator::sweep_cells() {
     const Cells* owned = owned_cells(false);
     if (owned == nullptr || owned->guard != 0 || repeats_ > 16) return;
     Cells cells = *owned;
     cells.pointer = 0;
     const uint32_t width = byte_width(cells.element), fields = cells.stride / width;
+    if (dice_.percent(30)) {
+        const Value trips = b_.op_imm(Op::and_, value({.uniform = dice_.percent(50)}, 0), 3);
+        return plain_loop({.start = b_.i32(0), .bound = trips, .step = b_.i32(1), .uniform = false},
+                          [&](Value) { touch_cell(cells, cells.index); });
+    }
     if (cells.period != 0 && (fields == 1 || dice_.percent(60))) {
         const bool shared = b_.memory(cells.memory).space == Space::shared;
         const Value count = shared ? cells.period : argument(offsetof(Arguments, count));

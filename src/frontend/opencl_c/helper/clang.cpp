@@ -79,7 +79,7 @@ llvm::Value* exchange_bits(llvm::IRBuilder<>& b, llvm::CallInst& call) {
     return made;
 }
 
-// The translator gets the unsigned one wrong, and lacks the others.
+// The translator gets that of an unsigned product wrong.
 llvm::Value* check_overflow(llvm::IRBuilder<>& b, llvm::WithOverflowInst& call) {
     llvm::Value *x = call.getLHS(), *y = call.getRHS(), *result = b.CreateBinOp(call.getBinaryOp(), x, y);
     llvm::Value *zero = llvm::ConstantInt::get(x->getType(), 0), *overflows = nullptr;

@@ -28,7 +28,8 @@ constexpr PassInfo passes[] = {
     {"lower_operations", false},  {"lower_private", false},   {"lower_masks", false},
     {"split_at_barriers", false}, {"widen", false},           {"select", false, false},
     {"schedule", true, false},    {"allocate", false, false}, {"encode", false, false},
-    {"promote_cells", true},      {"tune", true, false},      {"fold_foreign", true},
+    {"promote_cells", true},      {"spread_loops", true},     {"tune", true, false},
+    {"fold_foreign", true},
 };
 
 const PassInfo& find_pass(std::string_view name) {

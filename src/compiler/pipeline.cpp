@@ -135,16 +135,24 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const Machine& machine = target_->machine;
     const bool optimises = options_.level != Level::none;
     const uint32_t items = padded_items(p, machine);
-    const bool is_scalar = request.exact != nullptr && request.exact->scalar;
+    const bool is_sparse =
+        request.thorough && request.spans_groups && Box{.end = request.items}.volume() < machine.lanes;
+    const Gang* exact = request.exact == nullptr && is_sparse && can_spread_loops(p) ? &spreading_gang : request.exact;
+    const bool is_scalar = exact != nullptr && exact->scalar;
     if (optimises && !is_scalar) run("split_inductions", p, split_inductions);
     if (request.thorough && !is_scalar) run("unroll_rows", p, unroll_rows);
     phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
-    const Gang chosen = request.exact != nullptr ? *request.exact : choose_gang(p, machine, request);
+    const Gang chosen = exact != nullptr ? *exact : choose_gang(p, machine, request);
     Gang gang = chosen;
     gang.axes = varying_axes(p, gang);
     gang.always_full |= whole_gangs && gang.spans_groups;
     phases_.run("lower_private", p, [&] { lower_private(p, p.uses(Op::barrier) ? items : gang.width()); });
     if (!gang.scalar) phases_.run("lower_masks", p, [&] { lower_masks(p, gang); });
+    if (gang.loop_registers != 0) {
+        const Gang iterations{.lanes = {machine.lanes * gang.loop_registers, 1, 1}, .always_full = true, .axes = 0};
+        phases_.run("spread_loops", p, [&] { spread_loops(p, iterations.width()); });
+        phases_.run("lower_masks", p, [&] { lower_masks(p, iterations); });
+    }
     phases_.run("split_at_barriers", p, [&] { split_at_barriers(p, gang, items); });
     Widened widened;
     phases_.run("widen", widened.program, [&] { widened = widen(p, machine, gang); });

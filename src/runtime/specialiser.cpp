@@ -77,6 +77,7 @@ uint32_t read_parameter(const Program& p, const Inst& load, const Launch& launch
 }
 
 std::string describe(const Gang& gang) {
+    if (gang.loop_registers != 0) return fmt::format("{} registers along loops", gang.loop_registers);
     if (gang.scalar) return "one work-item";
     const std::string shape = gang.per_region ? "a width for each region"
                                               : fmt::format("{} registers of {} lanes", fmt::join(gang.registers, "x"),
@@ -311,8 +312,9 @@ void Specialiser::walk_blindly(Remembered& remembered) {
         const Variant& from = *remembered.best;
         const std::vector<Gang> gangs = remembered.specialisation->alternatives(from, remembered.room.lengths());
         if (gangs.empty()) return;
-        remembered.best =
-            &remembered.specialisation->recompile(from, gangs[from.routine.stats.instructions % gangs.size()]);
+        // The rarer kinds of gang come first.
+        const size_t choice = from.routine.stats.instructions % (2 * gangs.size());
+        remembered.best = &remembered.specialisation->recompile(from, gangs[choice < gangs.size() ? choice : 0]);
     }
 }
 

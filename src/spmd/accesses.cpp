@@ -308,7 +308,7 @@ Part AccessBuilder::load_if_inside(const Access& access) {
 }
 
 Part AccessBuilder::load_one(const Access& access) {
-    if (branches_ && needs_check(access)) return load_if_inside(access);
+    if (branches_ && needs_check(access) && parts_.is_uniform(access.index)) return load_if_inside(access);
     if (parts_.is_uniform(access.index)) {
         const Inst& inst = access.inst;
         const Place place = safe_place(access, offsetof(frame::Scratch, zero));

@@ -25,7 +25,7 @@ struct Machine {
     AccessCosts access_costs{};
 };
 
-inline constexpr unsigned most_registers = 16;
+inline constexpr unsigned most_registers = 16, most_loop_registers = 4;
 
 struct Gang {
     // If so, it covers a box of work-items, wherever their groups end. If not, it is a run of one group's items.
@@ -36,15 +36,18 @@ struct Gang {
     bool thorough = false;      // worth larger, faster code
     bool scalar = false;   // one work-item, so nothing varies. Unless it spans groups, it is a function and runs once.
     bool guesses = false;  // it tests whether indices that could be anything are equal or close
-    bool untangles = false;   // the scheduler may take independent chains a few at a time
-    bool per_region = false;  // each stretch between barriers takes as many of the registers as suit it
-    unsigned axes = 7;        // a bit for each axis along which its work-items' ids may differ
+    bool untangles = false;       // the scheduler may take independent chains a few at a time
+    bool per_region = false;      // each stretch between barriers takes as many of the registers as suit it
+    unsigned loop_registers = 0;  // if scalar: per value in the loops whose iterations are spread over lanes
+    unsigned axes = 7;            // a bit for each axis along which its work-items' ids may differ
 
     bool operator==(const Gang&) const = default;
     unsigned register_count() const { return registers[0] * registers[1] * registers[2]; }
     unsigned width() const { return register_count() * lanes[0] * lanes[1] * lanes[2]; }
     uint32_t length(unsigned axis) const { return lanes[axis] * registers[axis]; }
 };
+
+inline constexpr Gang spreading_gang{.spans_groups = true, .thorough = true, .scalar = true, .loop_registers = 1};
 
 // What came of widening for a gang, as far as it bears on trying another.
 struct CodeTraits {

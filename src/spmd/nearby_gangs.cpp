@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spmd/passes.h"
 #include "spmd/uniformity.h"
 
 namespace heddle {
@@ -44,7 +45,10 @@ void add_for_divergence(const Machine& machine, const Gang& gang, std::vector<Ga
 std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const Gang& gang, const Extent& items,
                                const CodeTraits& traits) {
     std::vector<Gang> gangs;
+    if (gang.loop_registers != 0 && gang.loop_registers < most_loop_registers)
+        gangs.emplace_back(gang).loop_registers *= 2;
     if (gang.scalar) return gangs;
+    if (gang.spans_groups && can_spread_loops(p)) gangs.push_back(spreading_gang);
     if (traits.could_guess) gangs.emplace_back(gang).guesses = !gang.guesses;
     // A wider gang is there to be interleaved.
     Gang plain = gang;

@@ -19,6 +19,10 @@ bool select_elements(Program& p);
 // Unrolls by four the counted loops in which each work-item walks along a row of its own.
 void unroll_rows(Program& p);
 
+// For a gang of one work-item: runs `width` iterations at once, one in each lane, of the loops that allow it.
+bool can_spread_loops(const Program& p);
+void spread_loops(Program& p, uint32_t width);
+
 // Interleaves the work-items' copies of each private array in one shared array, so that a uniform index is a
 // contiguous access. There are `copies` of each: one per item of the group if it has barriers, else one per lane.
 void lower_private(Program& p, uint32_t copies);

@@ -5,6 +5,7 @@
 #include "ir/evaluate.h"
 #include "opt/analysis.h"
 #include "opt/rewriter.h"
+#include "spmd/counted_loops.h"
 #include "spmd/passes.h"
 #include "spmd/steps.h"
 
@@ -19,37 +20,12 @@ struct Counted {
     uint32_t trips = 0;
 };
 
-// By how much a value rises in each iteration.
-std::optional<int64_t> rise(const Program& p, Value loop, Value v, unsigned depth = 0) {
-    if (v < loop || p.is_constant(v)) return 0;
-    const Inst& inst = p[v];
-    if (inst.op == Op::phi && inst.construct() == loop) {
-        const Induction induction = find_induction(p, v);
-        if (induction.step == 0 || induction.subtracts || !p.is_constant(induction.step)) return {};
-        return static_cast<int32_t>(p[induction.step].imm);
-    }
-    const bool scales =
-        (inst.op == Op::mul || inst.op == Op::shl) && p.is_constant(inst.args[1]) && p[inst.args[1]].imm < 5;
-    if (depth > 4 || (!scales && inst.op != Op::add)) return {};
-    const std::optional<int64_t> x = rise(p, loop, inst.args[0], depth + 1), y = rise(p, loop, inst.args[1], depth + 1);
-    if (!x || !y) return {};
-    const int64_t k = p[inst.args[1]].low();
-    return inst.op == Op::add ? *x + *y : *x * (inst.op == Op::mul ? k : int64_t{1} << k);
-}
-
-// For a loop whose one exit comes before its work, and compares a rising counter with a constant.
 Counted count_trips(const Program& p, Value loop) {
-    Value exit = p.after_phis(loop);
-    while (has(p[exit].op, property::pure) || p[exit].op == Op::nop) ++exit;
-    const Value jump = p.last_break(loop);
-    if (!is_exit(p, loop, exit) || jump == 0 || p.earlier_break(jump) != 0 || !p.contains(exit, jump)) return {};
-    const Inst& test = p[p[exit].args[0]];
-    const Value counter = test.args[1];
-    const bool strict = test.op == Op::slt || test.op == Op::ult;
-    if ((!strict && test.op != Op::sle && test.op != Op::ule) || p[counter].type != Type::i32) return {};
-    if (p[counter].op != Op::phi || p[counter].construct() != loop || !p.is_constant(test.args[0])) return {};
+    const CountedLoop counted = find_counted_loop(p, loop);
+    if (counted.exit == 0 || !p.is_constant(counted.limit)) return {};
+    const auto [exit, counter, limit, strict] = counted;
     const Value start = p.operands(loop)[p[counter].position()];
-    const int64_t step = rise(p, loop, counter).value_or(0), end = int64_t{p[test.args[0]].low()} + (strict ? 1 : 0);
+    const int64_t step = rise(p, loop, counter).value_or(0), end = int64_t{p[limit].low()} + (strict ? 1 : 0);
     if (!p.is_constant(start) || step <= 0 || end + step > INT32_MAX || p[start].low() > end) return {};
     return {exit, static_cast<uint32_t>((end - p[start].low() + step - 1) / step)};
 }
@@ -95,15 +71,6 @@ private:
     Value skipped_ = 0;
 };
 
-// Whether the exit's other arm does nothing, so that a copy of the body can leave the whole `if` out.
-bool is_bare(const Program& p, Value exit) {
-    for (Value v = p[exit].else_() + 1; v < p[exit].end(); ++v) {
-        if (p[v].op != Op::nop && !p.is_constant(v) && (p[v].op != Op::break_ || p[v].construct() != exit))
-            return false;
-    }
-    return p.next(exit) == p[exit].end() + 1;
-}
-
 }  // namespace
 
 void unroll_rows(Program& p) {
@@ -113,7 +80,7 @@ void unroll_rows(Program& p) {
     for (Value v = 1; v < p.size(); ++v) {
         if (p[v].op != Op::loop || p.repeat(v) == 0 || p[v].end() - v > longest_body) continue;
         const Counted counted = count_trips(p, v);
-        if (counted.trips < copies || !is_bare(p, counted.exit) || !walks_rows(p, v, steps)) continue;
+        if (counted.trips < copies || !walks_rows(p, v, steps)) continue;
         loops.resize(p.size());
         loops[v] = counted;
         v = p[v].end();

@@ -33,7 +33,8 @@ public:
         : Rewriter(source),
           gang_(gang),
           meets_threads_(meets_threads(source)),
-          uniformity_(gang.scalar ? Uniformity(source.size()) : Uniformity(source, gang.axes)),
+          uniformity_(gang.scalar && gang.loop_registers == 0 ? Uniformity(source.size())
+                                                              : Uniformity(source, gang.axes)),
           parts_(b, machine),
           accesses_(parts_, source, gang),
           first_part_(source.size()),
@@ -42,7 +43,7 @@ public:
         uint32_t count = 1;
         for (Value v = 1; v < in.size(); ++v) {
             first_part_[v] = count;
-            count += uniformity_.varies(v) ? gang.register_count() : 1;
+            count += uniformity_.varies(v) ? value_registers() : 1;
             for (const Value operand : in.operands(v)) used_[operand] = used_[operand] || live[v] != 0;
         }
         values_.resize(count);
@@ -64,6 +65,7 @@ private:
     using Waiting = std::pair<Value, std::vector<Value>>;  // accesses, and the one at whose place they run
 
     Part& part(Value v, unsigned r) { return values_[first_part_[v] + (uniformity_.varies(v) ? r : 0)]; }
+    unsigned value_registers() const { return std::max(gang_.register_count(), gang_.loop_registers); }
     unsigned copies(Value v) const { return uniformity_.varies(v) ? registers_ : 1; }
 
     Value box_begin(unsigned axis) { return accesses_.box_bound(offsetof(Box, begin) + (4 * axis)); }
@@ -89,7 +91,7 @@ private:
             if (axis > 0) {
                 loop_over_box(axis - 1);
             } else if (gang_.spans_groups) {
-                run_gang(1, gang_.register_count());
+                run_gang(1, value_registers());
             } else if (in.uses(Op::each)) {
                 visit_program();
             } else {
@@ -236,7 +238,7 @@ private:
                                 local_id(axis, r));
         case Op::local_id: return local_id(axis, r);
         case Op::local_index: return linear(r, first_item_);
-        case Op::gang_lane: return gang_.scalar ? Part{} : linear(r, 0);
+        case Op::gang_lane: return uniformity_.varies(v) ? linear(r, 0) : Part{};
         case Op::group_id: return parts_.of(position_[axis]);
         case Op::group_count:
             return parts_.of(accesses_.argument(offsetof(frame::Arguments, group_count) + (4 * axis)));

@@ -12,6 +12,45 @@
 namespace heddle::test {
 namespace {
 
+// Two work-items cannot fill a register, so their loops are spread over the lanes where that is right.
+TEST_P(Execution, ALoopAlongARowSeesItsEarlierIterations) {
+    for (const int distance : {0, 1, -1, -15, -63, -64, -100}) {
+        const Kernel kernel = compile(R"(group 1
+            @rows = buffer slot=0
+            @lengths = buffer slot=1
+            %id = global_id.0
+            %n:i32 = load @lengths[%id * 4]
+            %row = mul %id, 500
+            %end = loop $l (%i = 100, %odd = 1) {
+                %done = sle %n, %i
+                if %done {
+                    break $l %odd
+                }
+                %at = add %row, %i
+                %from = add %at, )" + std::to_string(distance) +
+                                      R"(
+                %x:i32 = load @rows[%from * 4]
+                %y = add %x, %odd
+                store @rows[%at * 4], %y
+                %next = add %i, 1
+                %next_odd = add %odd, 2
+                repeat %next, %next_odd
+            }
+            store @lengths[%id * 4], %end)");
+        for (Words lengths : {Words{0, 101}, Words{116, 479}, Words{~0U, 510}}) {
+            Words rows = scrambled(1000), expected = rows, ends{1, 1};
+            for (int id = 0; id < 2; ++id) {
+                for (int at = (500 * id) + 100; at < (500 * id) + static_cast<int>(lengths[id]); ++at, ends[id] += 2) {
+                    if (at < 1000) expected[at] = (at + distance < 1000 ? expected[at + distance] : 0) + ends[id];
+                }
+            }
+            run(kernel, {2, 1, 1}, {rows, lengths});
+            EXPECT_EQ(rows, expected) << distance;
+            EXPECT_EQ(lengths, ends) << distance;
+        }
+    }
+}
+
 TEST_P(Execution, AValueLivesAcrossABarrierInAGroupOfOne) {
     const Kernel kernel = compile(R"(group 1
         @data = buffer slot=0

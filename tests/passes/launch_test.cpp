@@ -27,6 +27,21 @@ TEST(Facts, AnAccessIsInBoundsUpToItsLastByte) {
     EXPECT_EQ(fact_about(Op::store, "%i = shl %id, 30\n store @out[%i * 4], 1", 0, 5), Fact{});
 }
 
+TEST(SpreadLoops, NeedsIterationsThatCannotMeet) {
+    const auto spreads = [](const std::string& body) { return can_spread_loops(after(simplify, counted("%n", body))); };
+    EXPECT_TRUE(spreads("%x:i32 = load @in[%i * 4 + 4]\n store @out[%i * 4], %x"));
+    EXPECT_TRUE(spreads("%x:i32 = load @out[%i * 4]\n store @out[%i * 4 + 256], %x"));
+    EXPECT_FALSE(spreads("%x:i32 = load @out[%i * 4]\n store @out[%i * 4 + 252], %x"));
+    EXPECT_FALSE(spreads("%x:i32 = load @out[%m * 4]\n store @out[%i * 4], %x"));
+    EXPECT_FALSE(spreads("%x:i32 = load @in[%i * 4]\n store @out[%id * 4], %x"));
+    EXPECT_FALSE(spreads("%x = atomic_add @out[%i * 4], 1"));
+}
+
+TEST(Facts, AnIndexIsNarrowedByALaterBranch) {
+    const std::string text = "%next = add %lid, 1\n %few = ult %lid, 63\n if %few {\n store @tile[%next * 4], 1\n }";
+    EXPECT_EQ(fact_about(Op::store, text, 0, 64), Fact{Fact::Kind::in_bounds});
+}
+
 TEST(Facts, ARangeTestHoldsOnlyInItsOwnArm) {
     const auto guarded = [](const std::string& join) {
         return "%above = sle 0, %m\n %below = slt %m, 1000\n %test = " + join +

@@ -46,7 +46,7 @@ void Generator::choose_features() {
         {&Generator::early_exit, 5},      {&Generator::sweep_cells, 2},     {&Generator::update_private, 4},
         {&Generator::contend, 2},         {&Generator::broadcast, 1},       {&Generator::exchange, 4},
         {&Generator::reduce_tree, 1},     {&Generator::synchronise, 1},     {&Generator::crowd, 1},
-        {&Generator::maybe_undefined, 1},
+        {&Generator::maybe_undefined, 1}, {&Generator::walk_cell, 4},
     };
     const uint32_t chance = dice_.one_of({30, 60, 90});
     for (const Statement& statement : all) {

@@ -145,6 +145,7 @@ private:
     void read_neighbours();
     void update_cell();
     void sweep_cells();
+    void walk_cell();
     void update_private();
     void contend();
     void broadcast();

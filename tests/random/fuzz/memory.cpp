@@ -40,7 +40,9 @@ void Generator::declare_inputs() {
 
 Generator::Cells Generator::shape_cells() {
     const Type element = number_type();
-    const uint32_t fields = dice_.percent(45) ? 1 : dice_.percent(65) ? dice_.between(2, 4) : dice_.between(5, 16);
+    const uint32_t fields = dice_.percent(45)   ? 1
+                            : dice_.percent(65) ? dice_.between(2, 4)
+                                                : dice_.between(5, dice_.percent(75) ? 16 : 80);
     return {.element = element, .stride = fields * byte_width(element)};
 }
 
@@ -320,6 +322,28 @@ void Generator::sweep_cells() {
     const Value first = b_.op_imm(Op::mul, cells.index, fields);
     plain_loop({.start = b_.i32(0), .bound = b_.i32(fields), .step = b_.i32(1), .trips = fields},
                [&](Value field) { store({cells.memory, b_.op(Op::add, first, field), width}, cells.element); });
+}
+
+// A loop along a cell, whose iterations are independent unless it reads a neighbouring field.
+void Generator::walk_cell() {
+    const Cells* cells = owned_cells(false);
+    if (cells == nullptr || cells->guard != 0 || repeats_ > 16) return;
+    const Type type = cells->element;
+    const uint32_t width = byte_width(type), fields = cells->stride / width;
+    const Value first = b_.op_imm(Op::mul, cells->index, fields), fixed = value({type}, 0);
+    const Value bound = b_.op(Op::sub, b_.i32(fields - 1), b_.op_imm(Op::and_, value({}, 0), dice_.one_of({0, 1, 15})));
+    const auto body = [&](Value field) {
+        const Value at = b_.op(Op::add, first, field);
+        const Value own = b_.load(type, {cells->memory, b_.op_imm(Op::add, at, dice_.one_of({0, 0, 0, 1, -1})), width});
+        const Value given = dice_.percent(50) ? fixed : b_.load(type, {inputs_[0], at, width});
+        const auto put = [&] {
+            b_.store({cells->memory, at, width}, canonical(b_.op(is_float(type) ? Op::fadd : Op::add, own, given)));
+        };
+        dice_.percent(70) ? put() : guarded(b_.op_imm(Op::ne, b_.op_imm(Op::urem, field, 3), 0), put);
+    };
+    plain_loop(
+        {.start = b_.i32(1), .bound = bound, .step = b_.i32(1), .compare = Op::slt, .uniform = false, .trips = fields},
+        body);
 }
 
 // The fields of a struct or the taps of a filter, with gaps.

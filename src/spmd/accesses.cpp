@@ -323,8 +323,12 @@ Part AccessBuilder::load_one(const Access& access) {
 
 void AccessBuilder::store_one(const Access& access) {
     if (parts_.is_uniform(access.index) && parts_.is_uniform(access.value)) {
-        const Place place = safe_place(access, offsetof(frame::Scratch, discarded));
+        const bool branches = branches_ && needs_check(access);
+        if (branches) b.begin_if(parts_.any(checked_mask(access)), flag::likely);
+        const Place place = branches ? place_of(access.inst, parts_.scalar(access.index, Type::i32), 0, Op::zext)
+                                     : safe_place(access, offsetof(frame::Scratch, discarded));
         machine_access(Op::write, Type::none, access.inst.bytes, place, 0, parts_.scalar(access.value, access.type));
+        if (branches) b.end();
     } else if (is_contiguous(access)) {
         contiguous(access);
     } else {

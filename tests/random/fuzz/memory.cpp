@@ -262,8 +262,8 @@ void Generator::touch_cell(const Cells& cells, Value cell) {
         if (!dice_.percent(writes ? 90 : 25)) continue;
         const Type type = field_type(cells);
         const uint32_t width = byte_width(type), gap_chance = dice_.one_of({0, 0, 30, 70});
-        for (uint32_t field = dice_.percent(5) ? dice_.below(cells.stride) : 0; field + width <= cells.stride;
-             field += width) {
+        for (uint32_t field = dice_.percent(5) ? dice_.below(cells.stride) : 0;
+             field + width <= std::min(cells.stride, 128U); field += width) {
             if (cells.stride > width && dice_.percent(gap_chance)) continue;
             as_statement([&] {
                 Address at = diverted != 0 ? Address{cells.memory, diverted, cells.stride, field}

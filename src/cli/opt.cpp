@@ -37,7 +37,7 @@ std::vector<Job> list_jobs(const std::vector<std::string>& inputs) {
 }
 
 void require_distinct_outputs(std::vector<Job> jobs) {
-    std::ranges::stable_sort(jobs, {}, &Job::output);
+    std::ranges::sort(jobs, {}, &Job::output);
     if (const auto same = std::ranges::adjacent_find(jobs, {}, &Job::output); same != jobs.end())
         fail("{} and {} would be written to the same file", same[0].input.string(), same[1].input.string());
 }

@@ -1,6 +1,7 @@
 #include "codegen/layout.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace heddle::codegen {
@@ -24,10 +25,13 @@ std::vector<uint32_t> lay_out_blocks(Function& f) {
         // The way out at the bottom of a loop is simply what follows the loop.
         if (f.is_branch(block) && block.successors[1] <= number) f.blocks[block.successors[0]].cold = false;
     }
-    std::ranges::stable_partition(order, [&](uint32_t number) {
+    const auto is_hot = [&](uint32_t number) {
         const Block& block = f.blocks[number];
         return !block.rare && (!block.cold || f.is_branch(block));
-    });
+    };
+    std::vector<uint32_t> cold;
+    std::ranges::remove_copy_if(order, std::back_inserter(cold), is_hot);
+    std::ranges::copy(cold, std::ranges::remove_if(order, std::not_fn(is_hot)).begin());
     return order;
 }
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 
 #include "blitter.h"
@@ -19,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 // Heddle compiles a kernel again while it runs. The race is for the code that it ends with.
 constexpr std::chrono::milliseconds tuning_time(400);
 
-// Nanoseconds for each action: the median over batches of a millisecond or more, which take turns.
+// Nanoseconds for each action: the median over batches of a millisecond or more, in a shuffled order.
 std::vector<double> median_times(const std::vector<std::function<void()>>& actions, int rounds = 41) {
     const auto batch = [](const std::function<void()>& action, int count) {
         const auto start = Clock::now();
@@ -32,8 +33,12 @@ std::vector<double> median_times(const std::vector<std::function<void()>>& actio
         while (batch(action, count) < 1e6 || batch(action, count) < 1e6) count *= 2;
     }
     std::vector<std::vector<double>> times(actions.size());
+    std::vector<size_t> order(actions.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::mt19937 random(1);
     for (int round = 0; round < rounds; ++round) {
-        for (size_t i = 0; i < actions.size(); ++i) times[i].push_back(batch(actions[i], counts[i]) / counts[i]);
+        std::ranges::shuffle(order, random);
+        for (const size_t i : order) times[i].push_back(batch(actions[i], counts[i]) / counts[i]);
     }
     std::vector<double> medians;
     for (std::vector<double>& list : times) {

@@ -18,7 +18,8 @@ namespace {
 constexpr size_t exact_specialisations = 12, most_specialisations = 16;
 constexpr size_t most_plans = 256;
 constexpr double tiny_ns = 40;
-constexpr double planning_share = 0.1;  // of the price of a compile
+constexpr double shortest_typical_ns = 10e3;  // a gang that wins within the cache is a bad start for other launches
+constexpr double planning_share = 0.1;        // of the price of a compile
 
 // What a specialisation may rely on, other than parameters. A line is a launch along x alone, from the origin.
 // `copied` says that each thread has its own copy of the accumulators.
@@ -372,8 +373,10 @@ void Specialiser::record(const Key& key, const Plan& plan, double ns) {
                    remembered.tuner.ratio(), describe(remembered.best->routine.gang));
     }
     if (verdict == Tuner::Verdict::faster) {
-        remembered.best->on_trial = true;
-        challenger->on_trial = false;
+        if (ns > shortest_typical_ns) {
+            remembered.best->on_trial = true;
+            challenger->on_trial = false;
+        }
         remembered.best = challenger;
         latest_ = &challenger->routine;
     }

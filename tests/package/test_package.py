@@ -3,9 +3,10 @@ import os
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import installation
-from installation import BUILD, ROOT, VENDOR_FILE, run, succeed
+from installation import BUILD, MANIFEST, ROOT, VENDOR_FILE, list_devices, run, succeed
 
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
 
@@ -48,6 +49,12 @@ class Installed(installation.Installation):
 
     def test_the_vendor_file_names_the_driver_where_it_was_installed(self) -> None:
         self.assertEqual((self.prefix / VENDOR_FILE).read_text(), f"{self.folder}/first/lib/libheddle_opencl.so\n")
+
+    def test_lavapipe_stays_ahead_since_it_has_graphics(self) -> None:
+        lavapipe = min(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+        manifests = f"{self.prefix / MANIFEST}:{lavapipe}"
+        self.assertEqual(list_devices("vulkan-1.1", VK_DRIVER_FILES=manifests, NODEVICE_SELECT=1)[-2:],
+                         ["llvmpipe", "Heddle"])
 
     def test_the_tutorial_builds_with_pkg_config_and_its_assertions_hold(self) -> None:
         first, *others = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)

@@ -92,6 +92,7 @@ struct Function {
     std::vector<Lanes> constants;
     Reg argument = 0;
     uint32_t spill_bytes = 0;
+    bool prefetches = false;  // see Gang
 
     Reg add_virtual(File file) {
         virtuals.push_back({.file = file});

@@ -125,6 +125,7 @@ void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code
     phases_.run("allocate", widened, [&] { codegen::allocate(f, target_->registers, thorough); });
     if (options_.validate) codegen::check_allocation(f, target_->registers);
     count_registers(f, target_->registers, code.stats);
+    f.prefetches = code.gang.prefetches;
     phases_.run("encode", widened, [&] { code.encoded = target_->encode(f); });
     code.stats.instructions = code.encoded.instructions;
     code.stats.code_bytes = code.encoded.instruction_bytes;

@@ -83,7 +83,8 @@ std::string describe(const Gang& gang) {
     const std::string shape = gang.per_region ? "a width for each region"
                                               : fmt::format("{} registers of {} lanes", fmt::join(gang.registers, "x"),
                                                             fmt::join(gang.lanes, "x"));
-    return shape + (gang.guesses ? ", guessing" : "") + (gang.untangles ? ", untangled" : "");
+    return shape + (gang.guesses ? ", guessing" : "") + (gang.untangles ? ", untangled" : "") +
+           (gang.prefetches ? ", prefetching" : "");
 }
 
 // Both slabs along an axis, side by side.

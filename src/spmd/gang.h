@@ -22,6 +22,7 @@ struct Machine {
     bool masked_accesses = true;  // without them, a gather is a load for each lane, which may be narrow
     bool interleaves = false;     // one access can move the fields of a register's structs, of two to four words
     bool permutes_pairs = false;  // Op::shuffle takes lane numbers that are not constants
+    bool prefetches = false;      // it heeds Gang::prefetches
     AccessCosts access_costs{};
 };
 
@@ -38,6 +39,7 @@ struct Gang {
     bool guesses = false;  // it tests whether indices that could be anything are equal or close
     bool untangles = false;       // the scheduler may take independent chains a few at a time
     bool per_region = false;      // each stretch between barriers takes as many of the registers as suit it
+    bool prefetches = false;      // its whole-vector accesses ask for what lies a page further on
     unsigned loop_registers = 0;  // if scalar: per value in the loops whose iterations are spread over lanes
     unsigned axes = 7;            // a bit for each axis along which its work-items' ids may differ
 

@@ -10,6 +10,8 @@ namespace {
 
 // Code that is longer than this is not made wider.
 constexpr uint32_t most_instructions = 6000;
+// With fewer, the data is likely to stay in the caches.
+constexpr double fewest_uncached_items = 1e6;
 
 void add_widths(const Gang& gang, const CodeTraits& traits, std::vector<Gang>& gangs) {
     const uint32_t count = traits.widest_registers;
@@ -57,6 +59,8 @@ std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const G
     if (traits.is_tangled) gangs.emplace_back(gang).untangles = !gang.untangles;
     const bool is_irregular = traits.could_guess || (p.uses(Op::loop) && Uniformity(p).diverges());
     if (gang.spans_groups && is_irregular) add_for_divergence(machine, gang, gangs);
+    const double volume = Box{.end = items}.volume() * (gang.spans_groups ? 1 : p.group_items());
+    if (machine.prefetches && volume >= fewest_uncached_items) gangs.emplace_back(gang).prefetches = !gang.prefetches;
     std::erase_if(gangs, [&](const Gang& other) {
         const unsigned count = other.register_count();
         if (count < subgroup_registers(p, machine) || count > most_registers) return true;

@@ -1,6 +1,7 @@
 // The allocation's checker, and the tuner on times that are made up.
 #include "codegen/machine.h"
 
+#include "compiler/pipeline.h"
 #include "ir/error.h"
 #include "passes/passes.h"
 #include "runtime/tuner.h"
@@ -60,6 +61,28 @@ TEST(CheckAllocation, RejectsSharedSlotsAndBrokenConstraints) {
         EXPECT_THROW(check_allocation(f, four_registers), Error) << "fault " << &fault - faults;
     }
 }
+
+#if defined(__x86_64__)
+TEST(Prefetching, AsksOnceForEachLineThatIsStreamed) {
+    for (const auto& [target, lanes] : {std::pair(TargetKind::avx2, 8U), std::pair(TargetKind::avx512, 16U)}) {
+        const CompileOptions options{.target = target};
+        const Pipeline pipeline(options);
+        Program p = program(R"(%x:i32 = load @in[%id * 4]
+            %y:i32 = load @out[%id * 4]
+            %sum = add %x, %y
+            %scaled = mul %sum, %n
+            store @out[%id * 4], %scaled)");
+        ASSERT_TRUE(pipeline.prepare(p));
+        for (Inst& inst : p.insts) inst.flags |= is_access(inst.op) ? flag::in_bounds : 0;
+        const auto instructions = [&](bool prefetches) {
+            const Gang gang{
+                .spans_groups = true, .lanes = {lanes, 1, 1}, .registers = {4, 1, 1}, .prefetches = prefetches};
+            return pipeline.generate(p, {.exact = &gang}, true).stats.instructions;
+        };
+        EXPECT_EQ(instructions(true) - instructions(false), 2 * 4 * lanes * sizeof(int32_t) / 64);
+    }
+}
+#endif
 
 struct Search {
     uint32_t best = 1;  // registers

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <optional>
+#include <set>
 
 #include "codegen/layout.h"
 #include "ir/error.h"
@@ -94,7 +95,22 @@ private:
     }
 
     void encode_body(const codegen::Block& block) {
+        prefetched_.clear();
         for (uint32_t position = block.first; position < block.last; ++position) encode(f_.code[position]);
+    }
+
+    // Once for each cache line that a block streams through. Hardware prefetchers stop at the end of a page.
+    void prefetch(M m) {
+        constexpr int32_t distance = 4096;
+        if (!has(slot::index) || i_->at[slot::index] >= first_vector || i_->at[slot::base] == Operand::RBP) return;
+        const bool is_partial =
+            m == M::vbroadcastss || m == M::vbroadcastsd || m == M::vload_quad || (i_->variant & broadcasts) != 0;
+        const bool loads = has(slot::result) && i_->at[slot::result] >= first_vector && !is_partial;
+        const std::array line{i_->regs[slot::base], i_->regs[slot::index], static_cast<Reg>(i_->displacement >> 6)};
+        if ((!loads && m != M::vstore) || i_->displacement > INT32_MAX - distance || !prefetched_.insert(line).second)
+            return;
+        prefetcht0(ptr[place() + distance]);
+        ++count_;
     }
 
     void finish_block(uint32_t number, uint32_t next) {
@@ -466,6 +482,7 @@ private:
         ++count_;
         if (instruction.op == codegen::op_move) return move();
         const auto m = static_cast<M>(instruction.op);
+        if (f_.prefetches) prefetch(m);
         tabled(m);
         const Form form = describe(m).form;
         const bool has_immediate = form == Form::vvmi || form == Form::vmi || form == Form::kvmi || m == M::vblendvps ||
@@ -484,6 +501,7 @@ private:
     int32_t pending_constant_ = -1;
     std::vector<PoolUse> pool_uses_;
     std::vector<int32_t> pooled_at_;
+    std::set<std::array<Reg, 3>> prefetched_;
     std::vector<std::pair<uint32_t, uint32_t>> jumps_;  // where each ends, and its block
     uint32_t count_ = 0;
 };

@@ -42,6 +42,7 @@ constexpr codegen::Target target{
                 .mask_registers = Wide ? 7 : 0,
                 .supports = [](Op op, Type result, Type from) { return has_pattern(op, result, from, Wide); },
                 .permutes_pairs = Wide,
+                .prefetches = true,
                 .access_costs = {.table_words = Wide ? 256 : 16}},
     .registers = {.allocatable = {scalars, run_of(first_vector, Wide ? 32 : 16), run_of(first_mask + 1, Wide ? 7 : 0)},
                   .kept_by_calls = run_of(rbx, 1) | run_of(rbp, 1) | run_of(12, 4),

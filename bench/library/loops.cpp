@@ -5,6 +5,7 @@
 #include "formula.h"
 #include "peers.h"
 
+// NOLINTBEGIN(*-incorrect-roundings): adding a half is what the kernels do
 namespace bench {
 namespace {
 
@@ -21,8 +22,7 @@ uint32_t in_floats(uint32_t s, uint32_t t) {
     const float clear = 1 - (field(s, 24, 8) * (1 / 255.0F));
     uint32_t result = 0;
     for (int shift = 0; shift < 32; shift += 8)
-        result |= (static_cast<int32_t>(field(s, shift, 8) + (field(t, shift, 8) * clear) + 0.5F) & 255U)
-                  << shift;  // NOLINT(*-incorrect-roundings)
+        result |= (static_cast<int32_t>(field(s, shift, 8) + (field(t, shift, 8) * clear) + 0.5F) & 255U) << shift;
     return result;
 }
 
@@ -48,14 +48,12 @@ uint16_t over_565(uint32_t s, uint16_t t) {
     const auto channel = [&](int from, int shift, int bits) {
         const float most = (1 << bits) - 1;
         const float sum = (field(s, from, 8) * (1 / 255.0F)) + (field(t, shift, bits) * (1 / most) * clear);
-        return static_cast<int32_t>((formula::min(sum, 1) * most) + 0.5F) << shift;  // NOLINT(*-incorrect-roundings)
+        return static_cast<int32_t>((formula::min(sum, 1) * most) + 0.5F) << shift;
     };
     return channel(0, 11, 5) | channel(8, 5, 6) | channel(16, 0, 5);
 }
 
-uint8_t to_grey(float x) {
-    return std::clamp(static_cast<int32_t>((x * 255) + 0.5F), 0, 255);
-}  // NOLINT(*-incorrect-roundings)
+uint8_t to_grey(float x) { return std::clamp(static_cast<int32_t>((x * 255) + 0.5F), 0, 255); }
 
 void filter(const Pixels& pixels) {
     const auto [source, target, width, height] = pixels;
@@ -133,3 +131,4 @@ Runner compiled_loop(Task task) {
 Runner block_interpreter() { return BlockInterpreter(); }
 
 }  // namespace bench
+// NOLINTEND(*-incorrect-roundings)

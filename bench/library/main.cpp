@@ -30,7 +30,8 @@ std::vector<double> median_times(const std::vector<std::function<void()>>& actio
     std::vector<int> counts;
     for (const auto& action : actions) {
         int& count = counts.emplace_back(1);
-        while (batch(action, count) < 1e6 || batch(action, count) < 1e6) count *= 2;
+        // The lesser of two, since a batch may be interrupted.
+        while (std::min(batch(action, count), batch(action, count)) < 1e6) count *= 2;
     }
     std::vector<std::vector<double>> times(actions.size());
     std::vector<size_t> order(actions.size());

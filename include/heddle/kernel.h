@@ -115,13 +115,12 @@ template <class Body>
 auto compile(const Options& options, Body body) {
     static_assert(std::is_void_v<typename detail::Prototype<Body>::Result>,
                   "a kernel returns nothing; a function can: see compile_function");
-    return [&]<class... P>(detail::List<P...>) {
-        if constexpr (sizeof...(P) == 0) {
-            return detail::compile_kernel(options, [&] { body(); }, {});
-        } else {
-            return Kernel<P...>(options, body);
-        }
-    }(typename detail::Prototype<Body>::Parameters{});
+    using Parameters = typename detail::Prototype<Body>::Parameters;
+    if constexpr (std::is_same_v<Parameters, detail::List<>>) {
+        return detail::compile_kernel(options, [&] { body(); }, {});
+    } else {
+        return [&]<class... P>(detail::List<P...>) { return Kernel<P...>(options, body); }(Parameters{});
+    }
 }
 template <class Body>
 auto compile(std::string_view name, Body body) {

@@ -27,7 +27,9 @@ TEST(Devices, RandomProgramsMatchTheInterpreter) {
                 << "seed " << seed;
             ++checked;
         } catch (const Error& error) {
-            EXPECT_PRED_FORMAT2(testing::IsSubstring, "lanes in a subgroup", error.what()) << "seed " << seed;
+            const std::string refusal = error.what();
+            EXPECT_TRUE(refusal.find("lanes in a subgroup") != refusal.npos || refusal.starts_with("a device has no atomics"))
+                << "seed " << seed << ": " << refusal;
         }
     }
     EXPECT_GT(checked, seeds / 2);

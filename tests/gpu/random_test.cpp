@@ -28,7 +28,8 @@ TEST(Devices, RandomProgramsMatchTheInterpreter) {
             ++checked;
         } catch (const Error& error) {
             const std::string refusal = error.what();
-            EXPECT_TRUE(refusal.find("lanes in a subgroup") != refusal.npos || refusal.starts_with("a device has no atomics"))
+            EXPECT_TRUE(refusal.find("lanes in a subgroup") != refusal.npos ||
+                        refusal.starts_with("a device has no atomics"))
                 << "seed " << seed << ": " << refusal;
         }
     }

@@ -46,12 +46,9 @@ void expect(const Spirv& words, const std::vector<T>& expected, const Given& giv
         SCOPED_TRACE(optimised ? "after spirv-opt" : "as it is");
         const Spirv module = optimised ? optimise(words) : words;
         expect_on(configurations(), module, expected, given, agree);
-        const bool is_valid = refusal([&] { validate_spirv(module); }) == "(accepted)";
         for (const Level level : {Level::none, Level::default_, Level::aggressive}) {
             SCOPED_TRACE(testing::Message() << "after heddle opt -O" << static_cast<int>(level));
-            const Spirv rewritten = rewrite_spirv(module, {.level = level, .validate = true});
-            if (is_valid) validate_spirv(rewritten);
-            expect_on(std::span(configurations()).first(1), rewritten, expected, given, agree);
+            expect_on(std::span(configurations()).first(1), round_trip(module, level), expected, given, agree);
         }
     }
 }
@@ -89,6 +86,13 @@ Spirv optimise(const Spirv& module) {
     Spirv words;
     EXPECT_TRUE(optimiser.RegisterPerformancePasses().Run(module.data(), module.size(), &words, rules, false));
     return words;
+}
+
+Spirv round_trip(const Spirv& module, Level level) {
+    const Spirv rewritten = rewrite_spirv(module, {.level = level, .validate = true});
+    // A few tests' modules leave variables out of their entry point's interface.
+    if (refusal([&] { validate_spirv(module); }) == "(accepted)") validate_spirv(rewritten);
+    return rewritten;
 }
 
 void expect_ints(const Spirv& module, const std::vector<int32_t>& expected, const Given& given) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frontend/spirv/reader.h"
+#include "heddle/target.h"
 
 namespace heddle::test {
 
@@ -34,6 +35,7 @@ struct Given {
 Spirv shader(const std::string& output, unsigned group_width, const std::string& declarations, const std::string& body);
 Spirv assemble(const std::string& text);
 Spirv optimise(const Spirv& module);
+Spirv round_trip(const Spirv& module, Level level = Level::default_);  // through `heddle opt`
 
 void expect_ints(const Spirv& module, const std::vector<int32_t>& expected, const Given& given = {});
 

@@ -25,11 +25,14 @@ struct Picture {
 Floats expect_output(const std::string& declarations, const std::string& body, const std::vector<Picture>& pictures,
                      const Floats& expected) {
     constexpr TexelFormat r32f{.bytes = 4, .encoding = Encoding::float_, .fields = {{{0, 32}}}};
-    const Module module = spirv::read(shader("float", 2, declarations, body));
+    const Spirv words = shader("float", 2, declarations, body);
+    const Module module = spirv::read(words);
     validate(module.program);
+    std::vector<std::pair<Module, CompileOptions>> runs{{spirv::read(round_trip(words)), configurations()[0]}};
+    for (const CompileOptions& options : configurations()) runs.emplace_back(module, options);
     std::vector<Floats> texels(pictures.size());
     std::vector<ImageView> views(pictures.size());
-    for (const CompileOptions& options : configurations()) {
+    for (const auto& [version, options] : runs) {
         Floats output(expected.size());
         std::vector<BufferRange> buffers{{output.data(), 4 * output.size()}};
         std::vector<ImageBinding> images(1);
@@ -42,7 +45,7 @@ Floats expect_output(const std::string& declarations, const std::string& body, c
             buffers.push_back({texels[i].data(), layout.bytes});
             images.push_back({&views[i], &pictures[i].sampler});
         }
-        Kernel(module, options).launch({.buffers = buffers, .images = images});
+        Kernel(version, options).launch({.buffers = buffers, .images = images});
         EXPECT_EQ(output, expected) << describe(options);
     }
     return texels.back();

@@ -72,7 +72,10 @@ TEST(Debugging, AShaderPrintsAndReadsTheClock) {
         uint64_t start = packUint2x32(clock2x32ARB());
         if (i == 1) debugPrintfEXT("%d %.1v2f %ul %d", i, vec2(i, 2), 1ul << 40, clockARB() >= start ? 1 : 0);)");
     std::string printed;
+    std::string again;
     Kernel(spirv::read(module), {}).launch({.buffers = std::array<BufferRange, 1>{}, .printed = &printed});
+    Kernel(spirv::read(round_trip(module)), {}).launch({.buffers = std::array<BufferRange, 1>{}, .printed = &again});
+    EXPECT_EQ(again, printed);
     EXPECT_EQ(printed, "1 1.0,2.0 1099511627776 1");
 }
 

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <random>
 
 #include "ir/error.h"
 
@@ -66,9 +67,12 @@ void OutputFiles::write(const std::string& path, std::initializer_list<std::stri
         file.reset(std::fopen(path.c_str(), "wbe"));
     } else {
         const fs::path place = fs::exists(status) ? fs::canonical(path) : fs::path(path);
-        const fs::path temporary = place.parent_path() / fmt::format(".heddle-{}-{}", gettid(), pending_.size());
+        // A process that was killed may have left one behind, and had the same id.
+        const fs::path temporary =
+            place.parent_path() / fmt::format(".heddle-{}-{:x}", gettid(), std::random_device()());
+        pending_.push_back({temporary, place});
         file.reset(std::fopen(temporary.c_str(), "wbxe"));
-        if (file) pending_.push_back({temporary, place});
+        if (!file) pending_.pop_back();
         if (file && fs::exists(status)) fs::permissions(temporary, status.permissions());
     }
     if (!file) fail_to("write", path);

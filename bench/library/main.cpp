@@ -50,7 +50,7 @@ std::vector<double> median_times(const std::vector<std::function<void()>>& actio
 }
 
 template <class Source, class Target>
-Runner runner(Kernel<Buffer<const Source>, Buffer<Target>> kernel, Task task) {
+Runner runner(const Kernel<Buffer<const Source>, Buffer<Target>>& kernel, Task task) {
     const size_t source_size = task == Task::blit ? 4 : 1, target_size = task == Task::blit ? 2 : 1;
     return [=](const Pixels& p) {
         kernel(task == Task::formula ? Grid(p.width, p.height) : Grid(p.count()),

@@ -59,6 +59,13 @@ function(heddle_driver name)
     install(TARGETS ${name} LIBRARY DESTINATION lib)
 endfunction()
 
+# heddle_emulate(TARGET SCRIPT): writes a script that runs a cross-built program.
+function(heddle_emulate target script)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" words)
+    file(GENERATE OUTPUT ${script} CONTENT "#!/bin/sh\nexec '${words}' '$<TARGET_FILE:${target}>' \"$@\"\n"
+        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endfunction()
+
 # The core holds one back end. VIXL is a shared library of 4 MB, which the drivers should only load on Arm.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
     set(host arm64)

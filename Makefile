@@ -13,6 +13,9 @@ CPACK_PACKAGES := dpkg-dev file
 MPI_PACKAGES   := libopenmpi-dev openmpi-bin
 LINT_PACKAGES  := $(TEST_PACKAGES) clang-format-22 clang-tidy-22 flake8 mypy
 BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio genisoimage isolinux syslinux-common
+CROSS_PACKAGES := g++-aarch64-linux-gnu qemu-user mmdebstrap
+ARM64_PACKAGES := libstdc++6 vulkan-validationlayers spirv-headers spirv-tools glslang-tools opencl-c-headers \
+                  $(filter-out libxbyak-dev libhalide%,$(filter %-dev,$(TEST_PACKAGES)))
 
 JOBS ?= $(shell nproc)
 SANITIZERS := address,undefined
@@ -30,11 +33,12 @@ install = $(if $(call missing,$(1)),$(SUDO) apt-get update -qq && \
 FIRST_OPTIONS = -G Ninja -DHEDDLE_TESTS=OFF $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCache.txt),,$(FIRST_OPTIONS)) $(2)
 
-.PHONY: all demo packages test-packages test test-clients test-avx512 lint bench fuzz fuzz-readers development-tree clean
+.PHONY: all demo packages test-packages test test-clients test-avx512 test-arm64 estimates \
+        lint bench fuzz fuzz-readers development-tree clean
 .NOTPARALLEL:
 
 # A fallback would hide a failing pass.
-test test-clients test-avx512 bench: export HEDDLE_FALLBACK := off
+test test-clients test-avx512 test-arm64 bench: export HEDDLE_FALLBACK := off
 
 all:
 	$(call install,$(BUILD_PACKAGES))
@@ -69,6 +73,18 @@ test-avx512: development-tree
 	$(call install,$(BOCHS_PACKAGES))
 	$(PYTHON) scripts/run_on_avx512.py $(or $(ARGS),$(AVX512_TESTS))
 
+build/arm64/root:
+	mkdir -p build/arm64
+	mmdebstrap --quiet --variant=extract --architectures=arm64 --include='$(ARM64_PACKAGES)' bookworm $@.new
+	mv $@.new $@
+
+test-arm64:
+	$(call install,$(TEST_PACKAGES) $(CROSS_PACKAGES))
+	$(MAKE) build/arm64/root
+	$(call configure,build/arm64,--toolchain $(CURDIR)/scripts/arm64.cmake -DHEDDLE_TESTS=ON)
+	cmake --build build/arm64 -j $(JOBS)
+	ctest --test-dir build/arm64 -j $(JOBS) --output-on-failure -L portable $(ARGS)
+
 build/python/ncnn:
 	$(call install,$(CLIENT_PACKAGES))
 	$(PYTHON) -m pip install --quiet --no-deps --target build/python $(NCNN)
@@ -91,6 +107,12 @@ bench:
 	cmake --build build -j $(JOBS)
 	$(PYTHON) bench/bench.py $(ARGS)
 	$(if $(ARGS),,build/bin/heddle-bench-library)
+
+estimates:
+	$(call install,$(BENCH_PACKAGES) clang-22 llvm-22 binutils-aarch64-linux-gnu)
+	$(call configure,build,-DHEDDLE_BENCH=ON)
+	cmake --build build -j $(JOBS) --target heddle-trace
+	$(PYTHON) -B bench/estimates.py $(ARGS)
 
 fuzz: development-tree
 	build/bin/heddle-fuzz $(or $(ARGS),--count 100000)

@@ -19,6 +19,8 @@ class Compile(CommandTest):
         self.assertIn("4243", self.heddle("compile", kernel, "--emit", "ir", "--set", "k=4242").stdout)
 
     def test_machine_code_for_any_cpu(self):
+        if "neon (not on this CPU)" not in self.heddle("info").stdout:
+            self.skipTest("a build for Arm has no x86 back end")
         text = self.heddle("compile", SCALE, "--target", "avx2", "--gang", "2", "-O2", "--emit", "asm,stats").stdout
         self.assertRegex(text, r"vmulps ymm\d+, ")
         self.assertRegex(text, r"gang lanes +16\n")

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "execution/execution.h"
+#include "runtime/settings.h"
 
 namespace heddle::test {
 namespace {
@@ -279,7 +280,7 @@ bool launch_repeatedly(const Kernel& kernel, const Picture& picture, unsigned la
 }
 
 TEST(Launches, KeepTheirResultsWhileTheCodeIsReplaced) {
-    const TargetKind target = configurations().back().target;
+    const TargetKind target = settings().compile.target;
     const unsigned launches = target == TargetKind::interpreter ? 1 : 400;
     const Kernel kernel(parse(window_sum), {.target = target, .validate = true});
     const std::vector<uint8_t> baseline = kernel.code();
@@ -296,8 +297,7 @@ TEST(Launches, KeepTheirResultsWhileTheCodeIsReplaced) {
 }
 
 TEST(Launches, KeepTheirResultsPastTheCapsOnVariants) {
-    const Kernel kernel(parse(window_sum),
-                        {.target = configurations().back().target, .specialise = Specialise::always});
+    const Kernel kernel(parse(window_sum), {.target = settings().compile.target, .specialise = Specialise::always});
     for (uint32_t i = 0; i < 300; ++i) {
         const Picture picture{i < 100 ? 24 : 1 + (i * 7 % 41), 1 + (i * 13 % 30), i * 37 % 600};
         ASSERT_TRUE(launch_repeatedly(kernel, picture, 1)) << "launch " << i;

@@ -153,7 +153,7 @@ TEST_P(Execution, ManyThreadsCompileAndLaunchAtOnce) {
     EXPECT_EQ(total, threads * launches * items);
 }
 
-// Rounds upwards, traps on division by zero and, on x86, flushes denormals.
+// Rounds upwards, traps on division by zero where the CPU can, and flushes denormals.
 class OddFloatingPoint {
 public:
     OddFloatingPoint() {
@@ -162,6 +162,8 @@ public:
         feenableexcept(FE_DIVBYZERO);
 #if defined(__x86_64__)
         _mm_setcsr(_mm_getcsr() | 0x8040);
+#else
+        __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1U << 24);
 #endif
     }
     ~OddFloatingPoint() { std::fesetenv(FE_DFL_ENV); }
@@ -172,6 +174,8 @@ public:
         std::vector<int> state{std::fegetround(), fegetexcept(), std::fetestexcept(FE_ALL_EXCEPT)};
 #if defined(__x86_64__)
         state.push_back(static_cast<int>(_mm_getcsr()));
+#else
+        state.push_back(static_cast<int>(__builtin_aarch64_get_fpcr()));
 #endif
         return state;
     }

@@ -16,6 +16,10 @@ set_tests_properties(gpu_optimised vulkan_optimised vkfft_optimised PROPERTIES
     FAIL_REGULAR_EXPRESSION "FAILED"
     PASS_REGULAR_EXPRESSION "optimise_spirv.*PASSED")
 
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
 # The embedded language's kernel tests, through SPIR-V. Those left out are about the host, or need more buffers than
 # lavapipe binds.
 find_file(LAVAPIPE_MANIFEST lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json PATH_SUFFIXES share/vulkan/icd.d REQUIRED)

@@ -79,7 +79,9 @@ TEST(Dumps, MarkDeadAndHoistedValuesAndShowTheCode) {
         EXPECT_EQ(note("sqrt"), options.level == Level::none ? "" : "hoisted") << text;
         EXPECT_EQ(note("fdiv"), "") << text;
         EXPECT_EQ(note("load @1"), "absent") << text;
-        const char* root = options.target == TargetKind::interpreter ? "= sqrt" : "vsqrtps";
+        const char* root = options.target == TargetKind::interpreter ? "= sqrt"
+                           : options.target == TargetKind::neon      ? "fsqrt"
+                                                                     : "vsqrtps";
         EXPECT_NE(kernel.assembly().find(root), std::string::npos);
         EXPECT_NE(compile_function(options, [](F32 x) { return sqrt(x); }).assembly().find(root), std::string::npos);
     });

@@ -31,7 +31,13 @@ TEST(Settings, DefaultToTheBestTarget) {
     const Settings defaults = with("HEDDLE_TARGET", "");
     EXPECT_TRUE(cpu_can_run(defaults.compile.target));
     EXPECT_EQ(defaults.compile.target == TargetKind::avx512, cpu_can_run(TargetKind::avx512));
+#if defined(__aarch64__)
+    EXPECT_EQ(defaults.compile.target, TargetKind::neon);
+    EXPECT_THROW(with("HEDDLE_TARGET", "avx2"), Error);
+#else
     EXPECT_EQ(cpu_can_run(TargetKind::avx2), __builtin_cpu_supports("avx2") != 0);
+    EXPECT_THROW(with("HEDDLE_TARGET", "neon"), Error);
+#endif
     EXPECT_EQ(defaults.compile.level, Level::default_);
     EXPECT_GE(defaults.threads, 1U);
     EXPECT_FALSE(defaults.perf);
@@ -69,7 +75,11 @@ TEST(Settings, NameTheVariableWithABadValue) {
     }
 }
 
+#if defined(__aarch64__)
+constexpr std::array<uint8_t, 8> return_42{0x40, 0x05, 0x80, 0x52, 0xc0, 0x03, 0x5f, 0xd6};  // mov w0, #42; ret
+#else
 constexpr std::array<uint8_t, 6> return_42{0xb8, 42, 0, 0, 0, 0xc3};  // mov eax, 42; ret
+#endif
 
 std::string contents(const fs::path& path) { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
 
@@ -144,7 +154,8 @@ protected:
 TEST_F(Profiler, WritesTheMapAndTheDump) {
     profile_child(false);
     std::ostringstream line;
-    line << std::hex << reinterpret_cast<uintptr_t>(return_42.data()) << " 6 heddle:two_lines\n";
+    line << std::hex << reinterpret_cast<uintptr_t>(return_42.data()) << " " << return_42.size()
+         << " heddle:two_lines\n";
     EXPECT_EQ(contents(map_path(child)), line.str());
     const std::string dump =
         contents(fs::directory_iterator(folder)->path() / ("jit-" + std::to_string(child) + ".dump"));

@@ -8,6 +8,10 @@
 #include "targets/arm64/instructions.h"
 
 namespace heddle::arm64 {
+
+#if defined(__aarch64__)  // VIXL is built without its simulator there
+const codegen::Target& simulated_neon() { return neon(); }
+#else
 namespace {
 
 namespace a64 = vixl::aarch64;
@@ -56,5 +60,6 @@ const codegen::Target& simulated_neon() {
     }();
     return target;
 }
+#endif
 
 }  // namespace heddle::arm64

@@ -1,4 +1,4 @@
-// Runs NEON code on any CPU, for tests and estimates. It is VIXL's simulator, on one thread at a time.
+// Runs NEON code on x86, for tests and estimates. It is VIXL's simulator, on one thread at a time.
 #pragma once
 #include "codegen/target.h"
 

@@ -11,3 +11,9 @@ target_link_options(heddle-bench-runner PRIVATE -static-libstdc++ -static-libgcc
 
 add_subdirectory(library)
 add_subdirectory(optimiser)
+
+if(host STREQUAL x86)
+    add_executable(heddle-trace trace/main.cpp)
+    target_link_libraries(heddle-trace PRIVATE heddle_arm64 heddle_inspect)
+    target_compile_options(heddle-trace PRIVATE -mno-red-zone)  # it pushes the flags
+endif()

@@ -29,7 +29,7 @@ constexpr PassInfo passes[] = {
     {"split_at_barriers", false}, {"widen", false},           {"select", false, false},
     {"schedule", true, false},    {"allocate", false, false}, {"encode", false, false},
     {"promote_cells", true},      {"spread_loops", true},     {"tune", true, false},
-    {"fold_foreign", true},
+    {"fold_foreign", true},       {"widen_halves", true},
 };
 
 const PassInfo& find_pass(std::string_view name) {

@@ -6,6 +6,7 @@
 #include "compiler/compile.h"
 #include "heddle/error.h"
 #include "opt/parameters.h"
+#include "opt/widen_halves.h"
 #include "spmd/passes.h"
 #include "spmd/subgroups.h"
 #include "targets/host.h"
@@ -66,6 +67,7 @@ bool Pipeline::prepare(Program& p) const {
         run("merge_stores", p, merge_stores);
         run("convert_ifs", p, convert_ifs);
         run("fuse_multiplies", p, fuse_multiplies);
+        run("widen_halves", p, widen_halves);
     }
     phases_.run("lower_math", p, [&] { lower_math(p, target_ != nullptr ? target_->math() : MathTarget{}); });
     if (target_ == nullptr) return false;

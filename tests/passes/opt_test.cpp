@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "opt/ranges.h"
+#include "opt/widen_halves.h"
 #include "passes/passes.h"
 
 namespace heddle::test {
@@ -141,6 +142,21 @@ Fused fused(const std::string& sum) {
     const Value stored = p[first(p, Op::store)].args[2];
     EXPECT_TRUE(p.is_constant(stored));
     return {std::bit_cast<float>(p[stored].low()), fmas, others};
+}
+
+TEST(WidenHalves, RoundsOnlyWhereARelaxedResultLeaves) {
+    const auto sum = [](const std::string& flags) {
+        return after(widen_halves,
+                     "%zero:f16 = load @in[0]\n%sum = var %zero\n" +
+                         counted("%n", "%x:f16 = load @in[%i * 2]\n%old = get %sum\n%new = fadd %old, %x " + flags +
+                                           "\nset %sum, %new") +
+                         "%total = get %sum\nstore @out[0], %total");
+    };
+    const Program relaxed = sum("relaxed"), strict = sum("");
+    EXPECT_EQ(relaxed[first(relaxed, Op::fadd)].type, Type::f32);
+    EXPECT_EQ(count(relaxed, Op::fconvert), 3);  // two loads and the store
+    EXPECT_EQ(strict[first(strict, Op::fadd)].type, Type::f16);
+    EXPECT_EQ(count(strict, Op::fconvert), 0);
 }
 
 TEST(FuseMultiplies, KeepsTheSignOfEveryTerm) {

@@ -1,5 +1,6 @@
 // Accesses whose lanes are far apart, or anywhere. The neighbouring words that one lane touches are its row. A row of
-// up to four words is one 128-bit access, and the rows of four lanes are a matrix that shuffles transpose.
+// up to four words is one 128-bit access, and the rows of four lanes are a matrix that shuffles transpose. A row of
+// two 64-bit values is one access too, and makes a matrix with that of the next lane.
 #include <algorithm>
 #include <cstddef>
 
@@ -29,6 +30,21 @@ Quartet transposed(Builder& b, unsigned width, const Quartet& m) {
     return result;
 }
 
+// Of 64-bit values, in each quad.
+std::array<Value, 2> transposed(Builder& b, unsigned width, Value x, Value y) {
+    return {pick_pairs(b, width, x, y, 0, 1), pick_pairs(b, width, x, y, 2, 3)};
+}
+
+Value with_quad(Builder& b, Value matrix, unsigned position, Value quad) {
+    if (position == 0) return quad;
+    return b.append({.op = Op::insert_quad, .type = Type::vi32, .args = {matrix, quad}, .imm = position});
+}
+
+Value quad_of(Builder& b, Value matrix, unsigned position) {
+    return position == 0 ? matrix
+                         : b.append({.op = Op::quad_of, .type = Type::vi32, .args = {matrix}, .imm = position});
+}
+
 }  // namespace
 
 // Offsets count bytes from the place of the least index.
@@ -54,14 +70,15 @@ struct AccessBuilder::Rows {
         }
         std::ranges::sort(words);
         least.inst.imm = Inst::pair(0, least.inst.scale());
-        reach = words.back().offset + 4;
+        const int64_t bytes = least.inst.bytes;
+        reach = words.back().offset + bytes;
         for (auto first = words.begin(), last = first; first != words.end(); first = last) {
             // A load may span gaps, but a store must not.
-            while (last != words.end() && last->offset <= first->offset + 12 &&
-                   (loads || last == first || last->offset <= last[-1].offset + 4))
+            while (last != words.end() && last->offset <= first->offset + 16 - bytes &&
+                   (loads || last == first || last->offset <= last[-1].offset + bytes))
                 ++last;
             Row& row = rows.emplace_back(Row{first->offset, {first, last}});
-            if (!loads || row.is_single()) continue;
+            if (!loads || (bytes == 4 && row.is_single())) continue;
             row.start = std::min(row.start, std::max(reach - 16, words.front().offset));
             overhang = std::max(overhang, row.start + 16 - reach);
         }
@@ -107,14 +124,28 @@ Value AccessBuilder::read_lanes(std::span<const Place> places, int64_t offset) {
 std::vector<Part> AccessBuilder::load_rows(std::span<const Access> accesses, const Rows& rows, const Part& index) {
     const std::vector<Place> places = lane_places(rows.least.inst, index);
     std::vector<Part> results(accesses.size());
+    const auto read_pairs = [&](const Rows::Row& row, unsigned half) {
+        const unsigned lanes = parts_.width / 2;
+        std::array<Value, 2> matrix{};
+        for (unsigned l = 0; l < lanes; ++l) {
+            const Value quad = machine_access(Op::read, Type::vi32, 16, places[(half * lanes) + l] + row.start, 0, 0);
+            matrix[l % 2] = with_quad(b, matrix[l % 2], l / 2, quad);
+        }
+        const std::array<Value, 2> columns = transposed(b, parts_.width, matrix[0], matrix[1]);
+        for (const auto& [offset, i] : row.words) {
+            (half == 0 ? results[i].value : results[i].upper) =
+                b.convert(Op::bitcast, vector_of(accesses[i].type), columns[(offset - row.start) / 8]);
+        }
+    };
     for (const Rows::Row& row : rows.rows) {
+        if (rows.least.inst.bytes == 8) {
+            for (const unsigned half : {0, 1}) read_pairs(row, half);
+            continue;
+        }
         Quartet columns{};
         for (unsigned l = 0; l < parts_.width && !row.is_single(); ++l) {
             const Value quad = machine_access(Op::read, Type::vi32, 16, places[l] + row.start, 0, 0);
-            Value& matrix = columns[l % 4];
-            matrix = l < 4
-                         ? quad
-                         : b.append({.op = Op::insert_quad, .type = Type::vi32, .args = {matrix, quad}, .imm = l / 4});
+            columns[l % 4] = with_quad(b, columns[l % 4], l / 4, quad);
         }
         columns = row.is_single() ? Quartet{read_lanes(places, row.start)} : transposed(b, parts_.width, columns);
         for (const auto& [offset, i] : row.words)
@@ -142,7 +173,24 @@ void AccessBuilder::store_rows(std::span<const Access> accesses, const Rows& row
     const std::vector<Place> places = lane_places(rows.least.inst, index);
     const Lanes on = known_lanes(rows.least.mask);
     const Place cells = scratch(offsetof(frame::Scratch, lanes) + sizeof(frame::Scratch::lanes[0]));
+    const auto write_pairs = [&](const Rows::Row& row, unsigned half) {
+        std::array<Value, 2> columns{};
+        for (const auto& [offset, i] : row.words) {
+            const Value values = parts_.vector(accesses[i].value, accesses[i].type, half);
+            std::fill(columns.begin() + ((offset - row.start) / 8), columns.end(),
+                      b.convert(Op::bitcast, Type::vi32, values));
+        }
+        const std::array<Value, 2> matrix = transposed(b, width, columns[0], columns[1]);
+        for (unsigned l = 0, lane = half * width / 2; l < width / 2; ++l, ++lane) {
+            if (on[lane] != 0)
+                write_words(places[lane] + row.start, quad_of(b, matrix[l % 2], l / 2), row.is_single() ? 2 : 4);
+        }
+    };
     for (const Rows::Row& row : rows.rows) {
+        if (rows.least.inst.bytes == 8) {
+            for (const unsigned half : {0, 1}) write_pairs(row, half);
+            continue;
+        }
         Quartet columns{};
         for (const auto& [offset, i] : row.words) {
             const Value words = b.convert(Op::bitcast, Type::vi32, parts_.vector(accesses[i].value, accesses[i].type));
@@ -157,8 +205,7 @@ void AccessBuilder::store_rows(std::span<const Access> accesses, const Rows& row
                 machine_access(Op::write, Type::none, 4, places[l] + row.start, 0, word);
                 continue;
             }
-            const Inst quad{.op = Op::quad_of, .type = Type::vi32, .args = {matrix[l % 4]}, .imm = l / 4};
-            write_words(places[l] + row.start, l < 4 ? quad.args[0] : b.append(quad),
+            write_words(places[l] + row.start, quad_of(b, matrix[l % 4], l / 4),
                         ((row.words.back().offset - row.start) / 4) + 1);
         }
     }
@@ -189,11 +236,14 @@ bool AccessBuilder::suits_rows(std::span<const Access> accesses) const {
     const Access& leader = accesses[0];
     const auto is_word = [&](const Access& access) {
         const int64_t offset = (int64_t{access.addend} * leader.inst.scale()) + access.inst.offset();
-        return access.inst.bytes == 4 && (offset - leader.inst.offset()) % 4 == 0 && std::abs(offset) < 1 << 24;
+        const int64_t from_leader = offset - (int64_t{leader.addend} * leader.inst.scale()) - leader.inst.offset();
+        return access.inst.bytes == leader.inst.bytes && from_leader % leader.inst.bytes == 0 &&
+               std::abs(offset) < 1 << 24;
     };
     if (!std::ranges::all_of(accesses, is_word) || (leader.inst.flags & flag::volatile_) != 0) return false;
     // One word is left to the gather instruction, unless its places are known and few.
     const bool loads = leader.inst.op == Op::load;
+    if (leader.inst.bytes != 4) return leader.inst.bytes == 8 && accesses.size() > 1;
     return accesses.size() > 1 || (!parts_.is_varying(leader.index) && (!loads || parts_.machine.mask_registers == 0));
 }
 

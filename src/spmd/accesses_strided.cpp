@@ -80,7 +80,7 @@ bool AccessBuilder::plan_windows(std::span<const Access> accesses, Windows& wind
     const bool needs_mask =
         loads ? windows.words < width : words < windows.starts.size() * width && space(leader) != Space::shared;
     if (needs_mask && !parts_.machine.masked_accesses) return false;
-    if (parts_.machine.mask_registers != 0 || !suits_rows(accesses)) return true;
+    if (parts_.machine.mask_registers != 0 || leader.inst.bytes != 4 || !suits_rows(accesses)) return true;
     // Without them, shuffles across quads are dear, and so are stores that leave gaps.
     return windows.starts.size() < 4 && (loads || !needs_mask);
 }

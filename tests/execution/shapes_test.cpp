@@ -278,6 +278,32 @@ TEST_P(Execution, IdsFollowTheGridAndItsFirstGroup) {
               }));
 }
 
+// Three fields of 64 bits, in places that the kernel reads from a table. The buffers end within the last struct.
+TEST_P(Execution, WideFieldsMoveFromAnywhereToAnywhere) {
+    constexpr uint32_t items = 96;
+    const Kernel kernel = compile(R"(group 32
+        @places = buffer slot=0
+        @in = buffer slot=1
+        @out = buffer slot=2
+        %id = global_id.0
+        %from:i32 = load @places[%id * 4]
+        %to = xor %from, 1
+        %x:i64 = load @in[%from * 24]
+        %y:f64 = load @in[%from * 24 + 8]
+        %z:i64 = load @in[%from * 24 + 16]
+        store @out[%to * 24], %y
+        store @out[%to * 24 + 8], %z
+        store @out[%to * 24 + 16], %x)");
+    for (const uint32_t size : {6 * items, (6 * items) - 2}) {
+        Words places = tabulate(items, [](uint32_t i) { return i * 37 % items; }), in = scrambled(size), out(size);
+        run(kernel, {items / 32, 1, 1}, {places, in, out});
+        EXPECT_EQ(out, tabulate(size, [&](uint32_t i) {
+                      const uint32_t from = (6 * ((i / 6) ^ 1)) + ((i + 2) % 6);
+                      return from < size ? in[from] : 0;
+                  }));
+    }
+}
+
 // Each field becomes the next one plus its own number. A gap is a field that is neither read nor written.
 TEST_P(Execution, StructsOfWordsAreTakenApartAndPutTogether) {
     constexpr uint32_t items = 96;

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double assumed_trips = 24;
 constexpr double operations_per_cycle = 3;
+constexpr double most_overfill = 3;      // of the vector registers, in a loop
 constexpr uint32_t largest_code = 8000;  // instructions
 
 // Values are counted by the set of axes that they change along, since that says how many copies a gang has.
@@ -73,6 +74,9 @@ public:
         for (const Stretch& stretch : stretches_) {
             const double masks = total(stretch.masks), room = machine_.vector_registers - 2.0;
             const double vectors = total(stretch.vectors) + (machine_.mask_registers == 0 ? masks : 0);
+            // Past this, sharing loads gains less than spills lose, and the code is slow to compile. The tuner may try
+            // it.
+            if (count > 1 && stretch.weight > 1 && vectors > most_overfill * room) return INFINITY;
             const double spilled =
                 (std::max(vectors - room, 0.0) / std::max(vectors, 1.0)) +
                 (machine_.mask_registers == 0 ? 0 : std::max(masks - machine_.mask_registers, 0.0) / 24);

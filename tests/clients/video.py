@@ -1,4 +1,5 @@
 """ffmpeg's filters on one second of 720p video: compares two drivers' frames, and prints their times."""
+import os
 import re
 import time
 from collections.abc import Sequence
@@ -65,15 +66,18 @@ def command(api: str, name: str, output: str) -> list[str]:
             "-filter_complex", graph, "-f", "rawvideo", output]
 
 
-def filter_video(api: str, name: str, driver: Driver) -> tuple[float, npt.NDArray[np.uint8]]:
-    """The seconds of the whole run, and the frames."""
-    output = driver.scratch / "frames.raw"
+def run(api: str, name: str, driver: Driver, output: str) -> float:
+    """The seconds of the whole run."""
     start = time.perf_counter()
-    done = driver.run(command(api, name, str(output)))
-    seconds = time.perf_counter() - start
+    done = driver.run(command(api, name, output))
     if done.returncode != 0:
         raise ChildProcessError(f"{driver.name} failed: {done.stderr.strip()[:500]}")
-    frames = np.fromfile(output, np.uint8)
+    return time.perf_counter() - start
+
+
+def filter_video(api: str, name: str, driver: Driver) -> tuple[float, npt.NDArray[np.uint8]]:
+    output = driver.scratch / "frames.raw"
+    seconds, frames = run(api, name, driver, str(output)), np.fromfile(output, np.uint8)
     output.unlink()
     return seconds, frames
 
@@ -84,13 +88,13 @@ def print_times(name: str, seconds: dict[str, float], more: str = "") -> None:
     print(f"{name:18} {ours:6.2f} s;", *ratios, more, flush=True)
 
 
-def check(api: str, name: str, ours: Driver, reference: Driver, rivals: Sequence[Driver],
+def check(api: str, name: str, ours: Driver, reference: Driver, timed: Sequence[Driver],
           seconds: dict[str, float]) -> str:
-    """Says what is wrong, and fills in the times. The frames of the rivals are not looked at."""
+    """Says what is wrong, and fills in the times. Those of `timed` are of one more run, which discards its frames."""
     try:
         seconds[ours.name], got = filter_video(api, name, ours)
         seconds[reference.name], expected = filter_video(api, name, reference)
-        seconds |= {rival.name: filter_video(api, name, rival)[0] for rival in rivals}
+        seconds |= {driver.name: run(api, name, driver, os.devnull) for driver in timed}
     except ChildProcessError as failure:
         return str(failure)
     if got.size == 0 or got.size != expected.size:
@@ -104,7 +108,8 @@ def check(api: str, name: str, ours: Driver, reference: Driver, rivals: Sequence
 def compare(api: str, ours: Driver, reference: Driver, only: str, rivals: Sequence[Driver] = ()) -> list[str]:
     """The rivals run only in rgba, since SwiftShader garbles yuv420p."""
     times: dict[str, dict[str, float]] = {name: {} for name in FILTERS[api] if re.search(only, name)}
-    faults = {name: check(api, name, ours, reference, rivals if name.endswith(" rgba") else (), seconds)
+    timed = (ours, reference, *rivals)
+    faults = {name: check(api, name, ours, reference, timed if name.endswith(" rgba") else (), seconds)
               for name, seconds in times.items()}
     if rows := [seconds for name, seconds in times.items() if name.endswith(" rgba") and not faults[name]]:
         print_times("rgba in sum", {driver: sum(row[driver] for row in rows) for driver in rows[0]})

@@ -138,12 +138,13 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const Machine& machine = target_->machine;
     const bool optimises = options_.level != Level::none;
     const uint32_t items = padded_items(p, machine);
-    const bool is_sparse =
-        request.thorough && request.spans_groups && Box{.end = request.items}.volume() < machine.lanes;
-    const Gang* exact = request.exact == nullptr && is_sparse && can_spread_loops(p) ? &spreading_gang : request.exact;
+    const bool spans_groups = request.exact != nullptr ? request.exact->spans_groups : request.spans_groups;
+    const bool could_spread = request.thorough && spans_groups && can_spread_loops(p);
+    const bool is_sparse = request.exact == nullptr && Box{.end = request.items}.volume() < machine.lanes;
+    const Gang* exact = could_spread && is_sparse ? &spreading_gang : request.exact;
     const bool is_scalar = exact != nullptr && exact->scalar;
-    if (optimises && !is_scalar) run("split_inductions", p, split_inductions);
     if (request.thorough && !is_scalar) run("unroll_rows", p, unroll_rows);
+    if (optimises && !is_scalar) run("split_inductions", p, split_inductions);
     phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
     const Gang chosen = exact != nullptr ? *exact : choose_gang(p, machine, request);
     Gang gang = chosen;
@@ -167,6 +168,7 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
                      .stats = {.gang_lanes = gang.scalar ? 1 : widened.traits.widest_registers * machine.lanes},
                      .traits = widened.traits};
     assemble(widened.program, gang.thorough, code);
+    code.traits.could_spread = could_spread;
     code.traits.instructions = code.stats.instructions;
     return code;
 }

@@ -198,6 +198,26 @@ private:
         }
     }
 
+    // The a of `a wanted constant`, or 0.
+    Value under(Value v, Op wanted, uint64_t constant) const {
+        return b[v].op == wanted && b.program().is_constant(b[v].args[1], constant) ? b[v].args[0] : 0;
+    }
+
+    // The usual count of ones for languages that lack one: sums of 2, 4 and 8 bits, and a multiplication.
+    Value count_of_ones() {
+        const Inst bytes = b[under(under(x, Op::mul, 0x01010101), Op::and_, 0x0f0f0f0f)];
+        for (unsigned i = 0; i < 4 && bytes.op == Op::add; ++i) {
+            const Inst fours = b[bytes.args[i / 2]];
+            if (fours.op != Op::add || under(bytes.args[1 - (i / 2)], Op::lshr, 4) != bytes.args[i / 2]) continue;
+            const Value pairs = under(fours.args[i % 2], Op::and_, 0x33333333), ones = b[pairs].args[0];
+            if (b[pairs].op == Op::sub &&
+                under(under(fours.args[1 - (i % 2)], Op::and_, 0x33333333), Op::lshr, 2) == pairs &&
+                under(under(b[pairs].args[1], Op::and_, 0x55555555), Op::lshr, 1) == ones)
+                return b.op(Op::popcount, ones);
+        }
+        return 0;
+    }
+
     Value shift() {
         if (b.program().is_constant(x, 0)) return x;
         if (!known) return 0;
@@ -211,7 +231,7 @@ private:
         if (op == Op::lshr && has_constant(dx, op)) {
             return constant_of(dx) + k < width ? b.op_imm(op, dx.args[0], constant_of(dx) + k) : b.constant(t, 0);
         }
-        return 0;
+        return op == Op::lshr && k == 24 && t == Type::i32 ? count_of_ones() : 0;
     }
 
     Value compare() {

@@ -19,10 +19,10 @@ bool needs_lowering(const Program& p, const Inst& inst, Supports supports) {
     case Op::sdiv:
     case Op::urem:
     case Op::srem:
-    case Op::popcount:
     case Op::bit_reverse: return true;
     case Op::umulhi:
     case Op::smulhi: return inst.type == Type::i64;
+    case Op::popcount:
     case Op::clz:
     case Op::byte_dot:
     case Op::stof:
@@ -144,8 +144,9 @@ private:
     // Runs of `length` ones and zeros in turn, starting with ones at the bottom.
     static uint64_t stripes(unsigned length) { return ~0ULL / ((1ULL << length) + 1); }
 
+    // The first step masks before it shifts, or the builder would make this a popcount again.
     Value count_ones(Type t, Value x) {
-        x = b.op(Op::sub, x, b.op_imm(Op::and_, b.op_imm(Op::lshr, x, 1), stripes(1)));
+        x = b.op(Op::sub, x, b.op_imm(Op::lshr, b.op_imm(Op::and_, x, ~stripes(1)), 1));
         const Value pairs = b.op_imm(Op::and_, x, stripes(2));
         x = b.op(Op::add, pairs, b.op_imm(Op::and_, b.op_imm(Op::lshr, x, 2), stripes(2)));
         x = b.op_imm(Op::and_, b.op(Op::add, x, b.op_imm(Op::lshr, x, 4)), stripes(4));
@@ -154,7 +155,7 @@ private:
 
     Value count_leading_zeros(Type t, Value x) {
         for (unsigned n = 1; n < bit_width(t); n *= 2) x = b.op(Op::or_, x, b.op_imm(Op::lshr, x, n));
-        return count_ones(t, b.invert(x));
+        return emit(Op::popcount, t, b.invert(x));
     }
 
     Value reverse(Type t, Value x) {

@@ -31,6 +31,18 @@ CountedLoop find_counted_loop(const Program& p, Value loop) {
     return {exit, counter, limit, is_inclusive};
 }
 
+Value count_trips(Builder& b, const Program& p, Value loop, const CountedLoop& counted, Values map) {
+    const Value start = map[p.operands(loop)[p[counted.counter].position()]], limit = map[counted.limit];
+    const Value trips = b.op_imm(Op::add, b.op(Op::sub, limit, start), counted.is_inclusive ? 1 : 0);
+    return b.select(b.op(p[p[counted.exit].args[0]].op, limit, start), b.i32(0), trips);
+}
+
+Value induction_after(Builder& b, const Program& p, Value phi, Value iterations, Values map) {
+    const Induction induction = find_induction(p, phi);
+    const Value moved = b.op(Op::mul, b.convert(Op::zext, p[phi].type, iterations), map[induction.step]);
+    return b.op(induction.subtracts ? Op::sub : Op::add, map[p.operands(p[phi].construct())[p[phi].position()]], moved);
+}
+
 std::optional<int64_t> rise(const Program& p, Value loop, Value v, unsigned depth) {
     if (v < loop || p.is_constant(v)) return 0;
     const Inst& inst = p[v];

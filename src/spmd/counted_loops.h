@@ -2,7 +2,7 @@
 #pragma once
 #include <optional>
 
-#include "ir/program.h"
+#include "ir/builder.h"
 
 namespace heddle {
 
@@ -14,6 +14,11 @@ struct CountedLoop {
     bool is_inclusive = false;  // it goes on while counter <= limit, rather than counter < limit
 };
 CountedLoop find_counted_loop(const Program& p, Value loop);
+
+// For a counter that rises by one, in a copy of the program: how many times the loop runs, modulo 2^32.
+Value count_trips(Builder& b, const Program& p, Value loop, const CountedLoop& counted, Values map);
+// Likewise, what a parameter that is an induction holds after so many iterations.
+Value induction_after(Builder& b, const Program& p, Value phi, Value iterations, Values map);
 
 // By how much an i32 value rises in each iteration, if that is a small constant.
 std::optional<int64_t> rise(const Program& p, Value loop, Value v, unsigned depth = 0);

@@ -54,8 +54,9 @@ inline constexpr Gang spreading_gang{.spans_groups = true, .thorough = true, .sc
 // What came of widening for a gang, as far as it bears on trying another.
 struct CodeTraits {
     unsigned widest_registers = 1;
-    bool could_guess = false;  // Gang::guesses makes a difference
-    bool is_tangled = false;   // and Gang::untangles
+    bool could_guess = false;   // Gang::guesses makes a difference
+    bool is_tangled = false;    // and Gang::untangles
+    bool could_spread = false;  // and Gang::loop_registers
     uint32_t instructions = 0;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "spmd/passes.h"
 #include "spmd/uniformity.h"
 
 namespace heddle {
@@ -50,7 +49,7 @@ std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const G
     if (gang.loop_registers != 0 && gang.loop_registers < most_loop_registers)
         gangs.emplace_back(gang).loop_registers *= 2;
     if (gang.scalar) return gangs;
-    if (gang.spans_groups && can_spread_loops(p)) gangs.push_back(spreading_gang);
+    if (traits.could_spread) gangs.push_back(spreading_gang);
     if (traits.could_guess) gangs.emplace_back(gang).guesses = !gang.guesses;
     // A wider gang is there to be interleaved.
     Gang plain = gang;

@@ -74,10 +74,7 @@ public:
 private:
     void start_iteration(Value loop, Value number) {
         for (Value phi = loop + 1, last = in.after_phis(loop); phi < last; ++phi) {
-            if (live[phi] == 0) continue;
-            const Induction induction = find_induction(in, phi);
-            const Value moved = b.op(Op::mul, b.convert(Op::zext, in[phi].type, number), map[induction.step]);
-            map[phi] = b.op(induction.subtracts ? Op::sub : Op::add, map[in.operands(loop)[in[phi].position()]], moved);
+            if (live[phi] != 0) map[phi] = induction_after(b, in, phi, number, map);
         }
         for (Value v = in.after_phis(loop); v < exit_; ++v) visit_if_live(v);
     }
@@ -87,17 +84,12 @@ private:
         visit_region(in.next(exit_));
     }
 
-    Value count_trips(Value loop, const CountedLoop& counted) {
-        const Value start = map[in.operands(loop)[in[counted.counter].position()]], limit = map[counted.limit];
-        const Value trips = b.op_imm(Op::add, b.op(Op::sub, limit, start), counted.is_inclusive ? 1 : 0);
-        return b.select(b.op(in[in[exit_].args[0]].op, limit, start), b.i32(0), trips);
-    }
-
     // Whole gangs of iterations, the rest under a mask, and then the way out.
     void spread(Value loop) {
         const CountedLoop counted = find_counted_loop(in, loop);
         exit_ = counted.exit;
-        const Value trips = count_trips(loop, counted), whole = b.op_imm(Op::and_, trips, 0 - width_), zero = b.i32(0);
+        const Value trips = count_trips(b, in, loop, counted, map), whole = b.op_imm(Op::and_, trips, 0 - width_),
+                    zero = b.i32(0);
         const Label gangs = b.begin_loop({&zero, 1});
         const Value done = b.parameter(gangs, 0);
         b.break_if(b.op(Op::ule, whole, done), gangs);

@@ -16,18 +16,20 @@ constexpr uint32_t copies = 4;
 constexpr Value longest_body = 120;
 
 struct Counted {
-    Value exit = 0;
-    uint32_t trips = 0;
+    CountedLoop loop{};
+    uint32_t trips = 0;  // 0 if they are not a constant
 };
 
-Counted count_trips(const Program& p, Value loop) {
+Counted find_trips(const Program& p, Value loop) {
     const CountedLoop counted = find_counted_loop(p, loop);
-    if (counted.exit == 0 || !p.is_constant(counted.limit)) return {};
-    const auto [exit, counter, limit, strict] = counted;
-    const Value start = p.operands(loop)[p[counter].position()];
-    const int64_t step = rise(p, loop, counter).value_or(0), end = int64_t{p[limit].low()} + (strict ? 1 : 0);
-    if (!p.is_constant(start) || step <= 0 || end + step > INT32_MAX || p[start].low() > end) return {};
-    return {exit, static_cast<uint32_t>((end - p[start].low() + step - 1) / step)};
+    if (counted.exit == 0) return {};
+    const Value start = p.operands(loop)[p[counted.counter].position()];
+    const int64_t step = rise(p, loop, counted.counter).value_or(0);
+    if (!p.is_constant(start) || !p.is_constant(counted.limit)) return step == 1 ? Counted{counted} : Counted{};
+    const int64_t end = int64_t{p[counted.limit].low()} + (counted.is_inclusive ? 1 : 0);
+    if (step <= 0 || end + step > INT32_MAX || p[start].low() > end) return {};
+    const auto trips = static_cast<uint32_t>((end - p[start].low() + step - 1) / step);
+    return trips >= copies ? Counted{counted, trips} : Counted{};
 }
 
 bool walks_rows(const Program& p, Value loop, const Steps& steps) {
@@ -51,20 +53,51 @@ public:
 private:
     void run_body(Value loop, bool tests) {
         receive(loop, repeated);
-        skipped_ = tests ? 0 : loops_[loop].exit;
+        skipped_ = tests ? 0 : loops_[loop].loop.exit;
         visit_region(in.after_phis(loop));
+    }
+
+    // Sets the inductions among the loop's parameters, which then need no results of their own.
+    void count_up(Value loop, Value iterations) {
+        for (Value phi = loop + 1, i = 0, last = in.after_phis(loop); phi < last; i += live[phi++]) {
+            if (live[phi] != 0 && find_induction(in, phi).step != 0)
+                repeated[i] = induction_after(b, in, phi, iterations, map);
+        }
+    }
+
+    // Fours first, and then the loop as it was.
+    void unroll_some(Value loop) {
+        const Value whole = b.op_imm(Op::and_, count_trips(b, in, loop, loops_[loop].loop, map), 0 - copies);
+        repeated = passed_values(loop);
+        repeated.push_back(b.i32(0));
+        const Label fours = b.begin_loop(repeated);
+        for (uint32_t i = 0; i < repeated.size(); ++i) repeated[i] = b.parameter(fours, i);
+        const Value done = repeated.back();
+        b.break_if(b.op(Op::ule, whole, done), fours, repeated);
+        count_up(loop, done);
+        for (uint32_t i = 0; i < copies; ++i) run_body(loop, false);
+        repeated.push_back(b.op_imm(Op::add, done, copies));
+        const Values results = b.end(repeated);
+        repeated.assign(results.begin(), results.end() - 1);
+        count_up(loop, whole);
+        close_loop(loop, 1);
+    }
+
+    void close_loop(Value loop, uint32_t count) {
+        name(loop, b.begin_loop(repeated));
+        for (uint32_t i = 0; i < repeated.size(); ++i) repeated[i] = b.parameter(label(loop), i);
+        for (uint32_t i = 0; i < count; ++i) run_body(loop, i == 0);
+        receive(in[loop].end(), b.end(repeated));
     }
 
     // The odd iterations go first, so that only the first of each four needs the test.
     void visit(Value v) override {
         if (v == skipped_) return;
-        if (loops_[v].trips == 0) return copy(v);
+        if (loops_[v].loop.exit == 0) return copy(v);
+        if (loops_[v].trips == 0) return unroll_some(v);
         repeated = passed_values(v);
         for (uint32_t i = 0; i < loops_[v].trips % copies; ++i) run_body(v, false);
-        name(v, b.begin_loop(repeated));
-        for (uint32_t i = 0; i < repeated.size(); ++i) repeated[i] = b.parameter(label(v), i);
-        for (uint32_t i = 0; i < copies; ++i) run_body(v, i == 0);
-        receive(in[v].end(), b.end(repeated));
+        close_loop(v, copies);
     }
 
     const std::vector<Counted>& loops_;
@@ -79,8 +112,8 @@ void unroll_rows(Program& p) {
     std::vector<Counted> loops;
     for (Value v = 1; v < p.size(); ++v) {
         if (p[v].op != Op::loop || p.repeat(v) == 0 || p[v].end() - v > longest_body) continue;
-        const Counted counted = count_trips(p, v);
-        if (counted.trips < copies || !walks_rows(p, v, steps)) continue;
+        const Counted counted = find_trips(p, v);
+        if (counted.loop.exit == 0 || !walks_rows(p, v, steps)) continue;
         loops.resize(p.size());
         loops[v] = counted;
         v = p[v].end();

@@ -31,6 +31,18 @@ protected:
     Value x = b.id(Op::global_id);
 };
 
+TEST_F(Building, KnowsACountOfOnesThatIsSpelledOut) {
+    const auto count = [&](uint32_t last_mask) {
+        const Value pairs = b.op(Op::sub, x, b.op_imm(Op::and_, b.op_imm(Op::lshr, x, 1), 0x55555555));
+        const Value low = b.op_imm(Op::and_, pairs, 0x33333333);
+        const Value fours = b.op(Op::add, low, b.op_imm(Op::and_, b.op_imm(Op::lshr, pairs, 2), 0x33333333));
+        const Value bytes = b.op_imm(Op::and_, b.op(Op::add, fours, b.op_imm(Op::lshr, fours, 4)), last_mask);
+        return b.op_imm(Op::lshr, b.op_imm(Op::mul, bytes, 0x01010101), 24);
+    };
+    EXPECT_EQ(count(0x0f0f0f0f), b.op(Op::popcount, x));
+    EXPECT_NE(count(0x070f0f0f), b.op(Op::popcount, x));
+}
+
 TEST_F(Building, FoldsConstants) {
     const auto fold = [&](Op op, Type type, uint64_t left, uint64_t right) {
         const Value v = b.op(op, b.constant(type, left), info(op).operands == 2 ? b.constant(type, right) : 0);

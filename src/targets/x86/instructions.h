@@ -70,6 +70,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vpsrad, vvi, 1, full, full)               X(vpsraq, vvi, 1, full, full) \
     X(vprold, vvi, 1, full, full)               X(vprolq, vvi, 1, full, full) \
     X(vplzcntd, vm, 3, full, full)              X(vplzcntq, vm, 3, full, full) \
+    X(vpopcntd, vm, 3, full, full)              X(vpopcntq, vm, 3, full, full) \
     X(vpcmpeqd, vvm_commuting, 1, full, full)   X(vpcmpeqq, vvm_commuting, 1, full, full) \
     X(vpcmpgtd, vvm, 1, full, full)             X(vpcmpgtq, vvm, 2, full, full) \
     X(vcmpps, vvmi, 3, full, full)              X(vcmppd, vvmi, 3, full, full) \
@@ -108,6 +109,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(shlx, rrr, 1, full, full)                 X(shrx, rrr, 1, full, full) \
     X(sarx, rrr, 1, full, full)                 X(lzcnt, rr, 2, full, full) \
     X(tzcnt, rr, 2, full, full)                 X(mov, rr, 1, full, full) \
+    X(popcnt, rr, 2, full, full) \
     X(add, special, 1, full, full)              X(imul, special, 3, full, full) \
     X(movsxd, special, 1, full, full)           X(rdtsc, special, 40, full, full) \
     X(branch, special, 1, full, full)           /* these three take a Test of `third` and `mask` */ \

@@ -37,6 +37,7 @@ constexpr Pattern patterns[] = {
     {Op::pair_umin, i32, i32, vpminuw, vpminuw},            {Op::pair_umax, i32, i32, vpmaxuw, vpmaxuw},
     {Op::byte_dot, i32, i32, vpmaddubsw, vpmaddubsw},
     {Op::clz, i32, i32, none, vplzcntd},                    {Op::clz, i64, i64, none, vplzcntq},
+    {Op::popcount, i32, i32, none, vpopcntd},               {Op::popcount, i64, i64, none, vpopcntq},
     {Op::eq, b1, i32, vpcmpeqd, vpcmpd, 0},                 {Op::eq, b1, i64, vpcmpeqq, vpcmpq, 0},
     {Op::ne, b1, i32, none, vpcmpd, 4},                     {Op::ne, b1, i64, none, vpcmpq, 4},
     {Op::slt, b1, i32, vpcmpgtd, vpcmpd, 1},                {Op::slt, b1, i64, vpcmpgtq, vpcmpq, 1},
@@ -94,6 +95,7 @@ const Pattern* find_pattern(Op op, Type result, Type from) {
 }
 
 bool has_pattern(Op op, Type result, Type from, bool avx512) {
+    if (op == Op::popcount && __builtin_cpu_supports("avx512vpopcntdq") == 0) return false;
     const Pattern* pattern = find_pattern(op, is_comparison(op) ? b1 : result, from);
     return pattern != nullptr && (avx512 ? pattern->avx512 : pattern->avx2) != none;
 }

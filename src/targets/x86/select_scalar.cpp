@@ -139,6 +139,7 @@ Reg Selector::select_scalar(Value v) {
     case Op::ashr:
     case Op::rotl: return select_shift(inst);
     case Op::clz: return scalar(M::lzcnt, inst.type, reg(x), 0);
+    case Op::popcount: return scalar(M::popcnt, inst.type, reg(x), 0);
     case Op::ctz: return scalar(M::tzcnt, inst.type, reg(x), 0);
     case Op::zext: return reg(x);
     case Op::sext: return scalar(M::movsxd, inst.type, reg(x), 0);

@@ -57,6 +57,15 @@ Value Generator::spelled_out(Kind kind, unsigned depth) {
         if (dice_.percent(50)) std::swap(left, right);
         return b_.op(dice_.one_of({Op::or_, Op::xor_, Op::add}), left, right);
     }
+    if (kind.type == Type::i32 && dice_.percent(15)) {
+        const auto bits = [&](Value of, uint32_t by, uint32_t mask) {
+            return b_.op_imm(Op::and_, b_.op_imm(Op::lshr, of, by), dice_.percent(90) ? mask : mask / 2);
+        };
+        const Value pairs = b_.op(Op::sub, x, bits(x, 1, 0x55555555)), low = bits(pairs, 0, 0x33333333);
+        const Value fours = b_.op(Op::add, low, bits(pairs, 2, 0x33333333));
+        const Value bytes = bits(b_.op(Op::add, fours, b_.op_imm(Op::lshr, fours, 4)), 0, 0x0f0f0f0f);
+        return b_.op_imm(Op::lshr, b_.op_imm(Op::mul, bytes, 0x01010101), 24);
+    }
     const Value y = value(kind, depth);
     if (roll == 2) return divide(x, y).second;
     const Op order = is_float(kind.type) ? dice_.one_of({Op::flt, Op::flt, Op::fle})

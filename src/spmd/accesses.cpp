@@ -200,7 +200,9 @@ Value AccessBuilder::register_mask(const Part& mask, Type type, unsigned half) {
 }
 
 void AccessBuilder::write_masked(const Place& place, unsigned bytes, Value mask, Value value, bool cannot_fault) {
-    if (mask == 0 || parts_.machine.mask_registers != 0 || b.memory(place.memory).space != Space::shared) {
+    // A load cannot take its value from a masked store that is still on its way.
+    const bool masks_well = parts_.machine.mask_registers != 0 && (b[mask].op != Op::lanes || bytes < 4);
+    if (mask == 0 || masks_well || b.memory(place.memory).space != Space::shared) {
         machine_access(Op::write, Type::none, bytes, place, mask, value);
         return;
     }

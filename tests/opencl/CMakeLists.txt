@@ -5,6 +5,9 @@ add_dependencies(opencl_test heddle_opencl)
 target_compile_definitions(opencl_test PRIVATE CL_TARGET_OPENCL_VERSION=300 DRIVER="$<TARGET_FILE:heddle_opencl>")
 
 set(environment OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/etc/OpenCL/vendors HEDDLE_CACHE=off)
+if(CMAKE_CROSSCOMPILING_EMULATOR)  # qemu-user ignores limits on memory, and loses the errors of posix_spawn
+    list(APPEND environment GTEST_FILTER=-*.LaunchesGoOnWithoutThreads:*.LargeObjectsAreRefused:*WithoutTheHelper)
+endif()
 set_tests_properties(opencl PROPERTIES ENVIRONMENT "${environment}")
 
 find_program(CLINFO clinfo REQUIRED)

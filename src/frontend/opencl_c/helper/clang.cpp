@@ -12,7 +12,8 @@
 // In the program, so that no header need be installed where it runs.
 asm(".section .rodata\nheddle_prelude:\n.incbin \"" CLANG_OPENCL_HEADER "\"\n.incbin \"" HEDDLE_PRELUDE
     "\"\n.byte 0\n.previous");
-extern "C" const char heddle_prelude[];
+// Hidden, since AArch64 cannot reach a local label through the global offset table.
+extern "C" [[gnu::visibility("hidden")]] const char heddle_prelude[];
 
 namespace heddle::opencl_c {
 namespace {

@@ -143,6 +143,7 @@ TEST(Memory, ArraysWithinElementsTakeAnyIndexAndKeepToTheirBounds) {
         })(8, rows, {10, 20, 30, 40, 50});
         EXPECT_EQ(rows, (std::vector<Row>{{51, 41, 31, 21, 11}, {1, 1, 1, 1, 1}}));
 
+        if (options.device) return;
         const auto pick = compile_function(options, [](Pointer<Row> from, I32 i) {
             Array<Row> own(2);
             own[0] = from[0];

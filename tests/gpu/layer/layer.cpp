@@ -17,11 +17,11 @@ PFN_vkGetDeviceProcAddr next_device_function = nullptr;
 // Takes this layer's link off the chain that the loader put among the structures.
 template <class Chain>
 auto take_link(const void* next, VkStructureType type) {
-    auto* chain = static_cast<Chain*>(const_cast<void*>(next));
+    const auto* chain = static_cast<const Chain*>(next);
     while (chain->sType != type || chain->function != VK_LAYER_LINK_INFO)
-        chain = static_cast<Chain*>(const_cast<void*>(chain->pNext));
+        chain = static_cast<const Chain*>(chain->pNext);
     auto* const link = chain->u.pLayerInfo;
-    chain->u.pLayerInfo = link->pNext;
+    const_cast<Chain*>(chain)->u.pLayerInfo = link->pNext;
     return link;
 }
 

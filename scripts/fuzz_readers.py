@@ -36,7 +36,7 @@ def write_seeds(build: Path, folder: Path) -> None:
     saved = folder / "saved"
     save_shaders(build, saved)
     tests = "".join(path.read_text() for path in (ROOT / "tests").glob("**/*.cpp"))
-    seeds = {
+    seeds: dict[str, list[bytes]] = {
         "spirv": [path.read_bytes() for path in saved.glob("vulkan/*.spv")],
         "binary": [as_binary(path.read_bytes()) for path in saved.glob("opencl/*.spv")],
         "ir": [path.read_bytes() for path in [*saved.glob("*/*.hir"), *ROOT.glob("tests/**/*.hir")]]

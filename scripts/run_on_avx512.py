@@ -142,7 +142,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, usage=f"%(prog)s COMMAND [{SEPARATOR} COMMAND]...")
     parser.add_argument("words", metavar="COMMAND", nargs=argparse.REMAINDER,
                         help="a program in build/bin, or a pattern such as *_test, and its arguments")
-    groups = itertools.groupby(parser.parse_args().words, lambda word: word == SEPARATOR)
+    given: list[str] = parser.parse_args().words
+    groups = itertools.groupby(given, lambda word: word == SEPARATOR)
     commands: list[Command] = []
     for pattern, *arguments in (words for separates, words in groups if not separates):
         programs = sorted(program for program in BUILD.glob("bin/*") if fnmatch.fnmatch(program.name, pattern))

@@ -10,7 +10,7 @@ constexpr size_t most_trials = 20;  // in a round
 constexpr unsigned most_rounds = 4;
 constexpr double shortest_launch_ns = 300;  // of one whose time says much about its code
 constexpr double sample_ns = 2e6;
-constexpr double run_per_compile = 3, rest_per_trial = 4;
+constexpr double run_per_compile = 3, rest_per_trial = 4, rest_per_loss = 3;
 constexpr double worthwhile = 0.98, hopeless = 1.2;
 
 }  // namespace
@@ -52,6 +52,7 @@ Tuner::Verdict Tuner::record_trial(double ns) {
     if (trial_.total < sample_ns || (trial_.launches < 2 && ratio < hopeless)) return Verdict::undecided;
     in_trial_ = false;
     trials_ns_ += trial_.total;
+    rest_ns_ = rest_per_loss * trial_.total * (1 - (1 / ratio));
     tried_.back().is_hopeless = ratio > (trial_.launches < 2 ? 2.5 : 1.4);
     const bool faster = ratio < worthwhile;
     earlier_best_ = faster ? trial_.least : best_.least;

@@ -67,7 +67,8 @@ std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const G
         if (other.registers == gang.registers && other.untangles != gang.untangles && !traits.is_tangled) return true;
         if (count > traits.widest_registers && traits.instructions > most_instructions) return true;
         if (!other.spans_groups) return padded_items(p, machine) / machine.lanes % count != 0;
-        return other.length(0) > items[0] || other.length(1) > items[1] || other.length(2) > items[2];
+        // What whole gangs leave over runs in slower code.
+        return whole_gangs_in({.end = items}, other).volume() <= 0.9 * whole_gangs_in({.end = items}, gang).volume();
     });
     return gangs;
 }

@@ -36,7 +36,8 @@ pid_t helper() {
 
 TEST(Options, SplitAtBlanksOutsideQuotes) {
     const Options options = parse_options(" -D A=1\t-DB=\"2 + 3\"\n-I \"my dir\" -Ia\\ b -DS=\\\"s\\\" -g -w", {});
-    EXPECT_EQ(options.clang, (Strings{"-DA=1", "-DB=2 + 3", "-Imy dir", "-Ia b", "-DS=\"s\"", "-w"}));
+    EXPECT_EQ(options.clang, (Strings{"-DA=1", "-DB=2 + 3", "-Imy dir", "-Ia b", "-DS=\"s\"", "-w",
+                                      "-debug-info-kind=line-tables-only"}));
     EXPECT_FALSE(options.relaxed_math);
     EXPECT_TRUE(parse_options("-cl-unsafe-math-optimizations", Stage::link).relaxed_math);
 }

@@ -356,6 +356,15 @@ TEST(Source, ThreadsCompileAtOnce) {
     expect_ints(modules[0], {1, 2});
 }
 
+TEST(Refusals, AnEntryPointNeedsAFunction) {
+    Spirv module = shader("int", 1, "", "");
+    constexpr uint32_t entry_point = 15;
+    size_t at = 5;
+    while ((module[at] & 0xffff) != entry_point) at += module[at] >> 16;
+    module[at + 2] = 0;
+    expect_refusal(module, "an entry point has no function");
+}
+
 TEST(Refusals, NameWhatIsMissing) {
     expect_refusal(
         shader("int", 1, "layout(binding = 1, r32i) uniform iimage2DMS image;", "o[0] = imageSize(image).x;"),

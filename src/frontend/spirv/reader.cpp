@@ -101,8 +101,10 @@ std::vector<EntryPoint> read_preamble(Binary& binary, spv::ExecutionModel model)
             binary.leave();
             unsupported("the capability " + name_of(inst.as<Capability>(0)));
         }
-        if (inst.op == OpEntryPoint && inst.as<spv::ExecutionModel>(0) == model)
+        if (inst.op == OpEntryPoint && inst.as<spv::ExecutionModel>(0) == model) {
+            check(inst[1] != 0, "an entry point has no function");
             found.push_back({inst[1], inst.text(2)});
+        }
         if (inst.op >= OpTypeVoid && inst.op <= OpTypeForwardPointer) break;
     }
     binary.leave();

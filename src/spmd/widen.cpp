@@ -19,12 +19,16 @@ namespace {
 // An `each` that comes to no more instructions than this is unrolled, which makes its local ids constants.
 constexpr uint32_t unrolled_size = 320;
 
-// Whether it has a way to synchronise with another thread. If not, its fences bind only the compiler.
-bool meets_threads(const Program& p) {
-    return std::ranges::any_of(p.insts, [&](const Inst& inst) {
+// A fence binds only the compiler, unless the kernel has a way to synchronise with another thread: then it is volatile.
+// It is also atomic if that may be a store, which even x86 lets later loads overtake.
+uint8_t fence_flags(const Program& p) {
+    uint8_t flags = 0;
+    for (const Inst& inst : p.insts) {
         const bool signals = is_atomic(inst.op) || (is_access(inst.op) && (inst.flags & flag::volatile_) != 0);
-        return signals && p.memories[inst.memory].space != Space::shared;
-    });
+        if (!signals || p.memories[inst.memory].space == Space::shared) continue;
+        flags |= flag::volatile_ | (inst.op == Op::store ? flag::atomic : 0);
+    }
+    return flags;
 }
 
 class Widener final : public Rewriter {
@@ -32,7 +36,7 @@ public:
     Widener(const Program& source, const Machine& machine, const Gang& gang)
         : Rewriter(source),
           gang_(gang),
-          meets_threads_(meets_threads(source)),
+          fence_flags_(fence_flags(source)),
           uniformity_(gang.scalar && gang.loop_registers == 0 ? Uniformity(source.size())
                                                               : Uniformity(source, gang.axes)),
           parts_(b, machine),
@@ -379,7 +383,7 @@ private:
         if (inst.op == Op::each) {
             loop_over_group(v);
         } else if (inst.op == Op::fence) {
-            b.append({.op = Op::fence, .flags = meets_threads_ ? uint8_t{flag::volatile_} : uint8_t{0}});
+            b.append({.op = Op::fence, .flags = fence_flags_});
         } else if (info(inst.op).imm == Imm::structure) {
             if (inst.op == Op::if_) map[inst.args[0]] = parts_.scalar(part(inst.args[0], 0), Type::b1);
             jump_ = v;
@@ -394,7 +398,7 @@ private:
     }
 
     const Gang gang_;
-    const bool meets_threads_;
+    const uint8_t fence_flags_;
     const Uniformity uniformity_;
     PartBuilder parts_;
     AccessBuilder accesses_;

@@ -52,6 +52,17 @@ class Compile(CommandTest):
         kernel = self.shader("layout(binding = 0) buffer Y { float y[]; };", "y[i] = sqrt(y[i]);")
         self.assertIn("sqrtps", self.heddle("run", kernel, "--out", "y=y.npy:64", "--emit", "asm").stdout)
 
+    def test_x86_drains_a_signal_before_a_later_load(self):
+        def code(signal):
+            kernel = self.shader("layout(binding = 0) buffer Y { volatile int flags[2]; int y[]; };",
+                                 f"{signal} = 1; memoryBarrier(); y[i] = flags[1];")
+            return self.heddle("compile", kernel, "--target", "avx2", "--emit", "asm").stdout
+
+        if "avx2" not in fields(self.heddle("info").stdout)["targets"]:
+            self.skipTest("this is no x86")
+        self.assertIn("lock or", code("flags[0]"))
+        self.assertNotIn("lock or", code("y[i + 64]"))
+
     def test_passes_by_name(self):
         self.assertIn("store", self.heddle("compile", SCALE, "--dump", "all").stderr)
         name = fields(self.heddle("info").stdout)["passes"].split(", ")[0]

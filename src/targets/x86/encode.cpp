@@ -400,6 +400,7 @@ private:
             if (i_->bytes == 16) return vmovups(ptr[place()], vec(slot::first, xmm));
             return wide ? vmovsd(ptr[place()], vec(slot::first, xmm)) : vmovss(ptr[place()], vec(slot::first, xmm));
         case M::vgather: return gather();
+        case M::drain: lock(); return or_(dword[rsp], 0);
         case M::call: return call_host();
         case M::fma: return fused_multiply();
         case M::vblendvps:

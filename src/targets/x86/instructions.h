@@ -118,6 +118,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(load, special, 5, full, full)             X(store, special, 1, full, full) \
     X(add_to, special, 1, full, full) \
     X(xadd, special, 20, full, full)            X(cmpxchg, special, 20, full, full) \
+    X(drain, special, 20, full, full)           /* waits for earlier stores */ \
     X(call, special, 20, full, full)            /* the function in first, with second as its argument */ \
     X(vload, special, 7, full, full)            X(vstore, special, 1, full, full) \
     X(vload_quad, special, 7, full, full) \

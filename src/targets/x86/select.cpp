@@ -167,7 +167,12 @@ Reg Selector::select(Value v) {
         instruction.touches = Touches::writes;
         return emit(instruction, File::scalar);
     }
-    case Op::fence: return 0;  // loads acquire and stores release
+    case Op::fence: {
+        Instruction instruction = make(M::drain);
+        instruction.touches = Touches::writes;
+        if ((inst.flags & flag::atomic) != 0) emit(instruction);  // loads acquire and stores release anyway
+        return 0;
+    }
     case Op::bitcast: return reg(inst.args[0]);
     case Op::splat:
     case Op::first_lane:

@@ -50,7 +50,7 @@ class Compile(CommandTest):
         if fields(self.heddle("info").stdout)["target"] == "interpreter":
             self.skipTest("this CPU has no back end")
         kernel = self.shader("layout(binding = 0) buffer Y { float y[]; };", "y[i] = sqrt(y[i]);")
-        self.assertIn("sqrtps", self.heddle("run", kernel, "--out", "y=y.npy:64", "--emit", "asm").stdout)
+        self.assertRegex(self.heddle("run", kernel, "--out", "y=y.npy:64", "--emit", "asm").stdout, "sqrtps|fsqrt")
 
     def test_x86_drains_a_signal_before_a_later_load(self):
         def code(signal):

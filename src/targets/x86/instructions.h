@@ -157,6 +157,28 @@ constexpr const Description& describe(M m) {
     return descriptions[static_cast<uint16_t>(m) - codegen::first_target_op - 1];
 }
 
+// On 512 bits, the instructions that take longer than the table says.
+struct WideLatency {
+    M m;
+    uint8_t latency;
+};
+inline constexpr WideLatency wide_latencies[] = {
+    {M::vdivps, 18},   {M::vdivpd, 23},    {M::vsqrtps, 19},  {M::vsqrtpd, 31},  {M::vload, 8},     {M::vgather, 34},
+    {M::vcvtdq2pd, 7}, {M::vcvttpd2dq, 7}, {M::vcvtps2pd, 7}, {M::vcvtpd2ps, 7}, {M::vcvtph2ps, 7}, {M::vcvtps2ph, 7}};
+
+constexpr auto latencies_of(bool avx512) {
+    std::array<uint8_t, std::size(descriptions)> cycles{};
+    for (size_t row = 0; row < cycles.size(); ++row) cycles[row] = descriptions[row].latency;
+    for (const auto [m, latency] : std::span(wide_latencies).first(avx512 ? std::size(wide_latencies) : 0))
+        cycles[&describe(m) - descriptions] = latency;
+    return cycles;
+}
+
+inline uint8_t latency_of(M m, bool avx512) {
+    static constexpr std::array tables{latencies_of(false), latencies_of(true)};
+    return tables[avx512 ? 1 : 0][&describe(m) - descriptions];
+}
+
 // Instruction::variant. The low bits are a Test or a Negation.
 enum Test : uint8_t { compare_registers, compare_immediate, test_masks, test_wide_masks, test_vectors };
 enum Negation : uint8_t { negate_product = 1, negate_addend = 2 };

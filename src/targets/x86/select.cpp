@@ -25,14 +25,14 @@ Reg Selector::vector_constant(Type type, uint64_t bits) {
     return constant(File::vector, pool_entry({.op = Op::constant, .type = vector_of(type), .imm = bits}));
 }
 
-Instruction Selector::make(M m, Reg first, Reg second, int32_t immediate) {
+Instruction Selector::make(M m, Reg first, Reg second, int32_t immediate) const {
     const Form form = describe(m).form;
     const bool unary = form == Form::vm || form == Form::vmi;
     const bool binary = form <= Form::vvmi || form == Form::kvmi || form == Form::rm || form == Form::rm_commuting ||
                         m == M::vcmp_to_mask;
     const bool overwrites = form == Form::rm || form == Form::rm_commuting || form == Form::rri;
     return {.op = static_cast<uint16_t>(m),
-            .latency = describe(m).latency,
+            .latency = latency_of(m, avx512_),
             .foldable = static_cast<uint8_t>(unary    ? slot::bit(slot::first)
                                              : binary ? slot::bit(slot::second)
                                                       : 0),
@@ -63,7 +63,7 @@ bool Selector::fold_read(Instruction& instruction, Value v) {
         return false;
     if (!is_vector(read.type) && (!avx512_ || read.bytes != 4)) return false;
     set_address(instruction, v);
-    instruction.latency += describe(M::vload).latency;
+    instruction.latency += latency_of(M::vload, avx512_);
     if (!is_vector(read.type)) instruction.variant |= broadcasts;
     return true;
 }
@@ -79,7 +79,7 @@ Reg Selector::select_read(Value v) {
     if (!is_vector(inst.type)) m = file == File::scalar ? M::load : inst.bytes == 4 ? M::vbroadcastss : M::vbroadcastsd;
     Instruction instruction = make(m);
     set_address(instruction, v);
-    instruction.latency = std::max(instruction.latency, describe(file == File::scalar ? M::load : M::vload).latency);
+    instruction.latency = std::max(instruction.latency, latency_of(file == File::scalar ? M::load : M::vload, avx512_));
     instruction.bytes = inst.bytes;
     instruction.regs[slot::mask] = reg(inst.args[2]);
     if (inst.op == Op::gather) {

@@ -23,7 +23,7 @@ private:
     File file_for(Type type) const override;
     Lanes pool_entry(const Inst& inst) const override;
     Reg select(Value v) override;
-    static Instruction make(M m, Reg first = 0, Reg second = 0, int32_t immediate = 0);
+    Instruction make(M m, Reg first = 0, Reg second = 0, int32_t immediate = 0) const;
     Reg vector(M m, Reg first, Reg second = 0, int32_t immediate = 0) {
         return emit(make(m, first, second, immediate), File::vector);
     }

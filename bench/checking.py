@@ -22,8 +22,9 @@ def slice_of(kernel: Kernel) -> Kernel:
     return dataclasses.replace(kernel, grid=(groups * width, height, depth))
 
 
-def measure(kernel: Kernel, build: Path, folder: Path) -> tuple[float, float]:
-    """How many times slower a checked launch is than a plain one, and how many times faster than Oclgrind's."""
+def measure(kernel: Kernel, build: Path, folder: Path) -> tuple[float, float | None]:
+    """How many times slower a checked launch is than a plain one, and how many times faster than Oclgrind's, if
+    that can run the kernel."""
     plain = Driver("plain", build / "etc/OpenCL/vendors/heddle.icd")
     checked = dataclasses.replace(plain, settings={"HEDDLE_CHECK": "fail"})
     (folder / "oclgrind.icd").write_text(OCLGRIND + "\n")
@@ -31,7 +32,11 @@ def measure(kernel: Kernel, build: Path, folder: Path) -> tuple[float, float]:
     job = Job(kernel, build, folder)
     cost = job.measure(checked, 0.1)[1]["run"] / job.measure(plain, 0.1)[1]["run"]
     job.kernel = slice_of(kernel)
-    return cost, job.measure(oclgrind, 0)[1]["run"] / job.measure(checked, 0.05)[1]["run"]
+    try:
+        theirs = job.measure(oclgrind, 0)[1]["run"]
+    except Failure:
+        return cost, None
+    return cost, theirs / job.measure(checked, 0.05)[1]["run"]
 
 
 def main() -> None:
@@ -43,9 +48,9 @@ def main() -> None:
         rows = {kernel.name: measure(kernel, options.build.resolve(), Path(folder))
                 for kernel in load_kernels(options.kernels)}
     costs, speedups = zip(*rows.values())
-    rows["geometric mean"] = (statistics.geometric_mean(costs), statistics.geometric_mean(speedups))
-    print(report.table("checking", ["slowdown", "speedup over Oclgrind"],
-                       {name: [f"{cost:.1f}x", f"{speedup:.0f}x"] for name, (cost, speedup) in rows.items()}), end="")
+    rows["geometric mean"] = (statistics.geometric_mean(costs), statistics.geometric_mean(filter(None, speedups)))
+    cells = {name: [f"{cost:.1f}x", f"{speedup:.0f}x" if speedup else "-"] for name, (cost, speedup) in rows.items()}
+    print(report.table("checking", ["slowdown", "speedup over Oclgrind"], cells), end="")
 
 
 if __name__ == "__main__":

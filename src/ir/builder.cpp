@@ -13,6 +13,9 @@
 namespace heddle {
 namespace {
 
+// An entry of the table is a value, with some bits of its hash above.
+constexpr uint32_t value_bits = limits::instructions - 1;
+
 uint32_t hash(const Inst& inst) {
     const auto words = std::bit_cast<std::array<uint64_t, 4>>(inst);
     uint64_t h = 0;
@@ -85,30 +88,39 @@ Value Builder::push(const Inst& inst) {
     return program_.size() - 1;
 }
 
+// The entry of an equal instruction, or else the empty one where it belongs. The first few tries are close to the
+// entries of its newest operand's other users, so that a large program's table is not missing from the cache.
+uint32_t& Builder::find_entry(const Inst& inst, uint32_t scattered) {
+    constexpr unsigned near_tries = 6, nearby = 512;
+    const uint32_t mask = table_.size() - 1, newest = std::ranges::max(inst.args);
+    uint32_t slot = newest != 0 ? (2 * newest) + (scattered % nearby) : scattered;
+    for (unsigned tries = 1;; ++tries) {
+        uint32_t& entry = table_[slot & mask];
+        const bool is_alike = (entry ^ scattered) <= value_bits;
+        if (entry == 0 || (is_alike && std::memcmp(&program_[entry & value_bits], &inst, sizeof inst) == 0))
+            return entry;
+        slot = tries < near_tries ? slot + 1 : scattered + (tries * (tries + 1) / 2);
+    }
+}
+
 void Builder::grow_table() {
-    std::vector<Value> old(table_.size() * 4);
+    std::vector<uint32_t> old(table_.size() * 4);
     old.swap(table_);
-    const size_t mask = table_.size() - 1;
-    for (const Value v : old) {
-        if (v == 0) continue;
-        size_t slot = hash(program_[v]) & mask;
-        while (table_[slot] != 0) slot = (slot + 1) & mask;
-        table_[slot] = v;
+    for (const uint32_t entry : old) {
+        if (const Inst& inst = program_[entry & value_bits]; entry != 0) find_entry(inst, hash(inst)) = entry;
     }
 }
 
 // Finds an equal, visible instruction from position `since` on, or appends this one.
 Value Builder::merge(const Inst& inst, uint32_t since) {
     if (2 * size_t{table_used_} > table_.size()) grow_table();
-    const size_t mask = table_.size() - 1;
-    size_t slot = hash(inst) & mask;
-    for (; table_[slot] != 0; slot = (slot + 1) & mask) {
-        const Value v = table_[slot];
-        if (std::memcmp(&program_[v], &inst, sizeof inst) != 0) continue;
-        return v >= since && visible(v) ? v : table_[slot] = push(inst);
-    }
-    ++table_used_;
-    return table_[slot] = push(inst);
+    const uint32_t scattered = hash(inst);
+    uint32_t& entry = find_entry(inst, scattered);
+    if (const Value v = entry & value_bits; v != 0 && v >= since && visible(v)) return v;
+    const Value added = push(inst);
+    if (entry == 0) ++table_used_;
+    entry = (scattered & ~value_bits) | added;
+    return added;
 }
 
 uint32_t& Builder::last_write(MemoryId memory) {

@@ -113,6 +113,7 @@ private:
     Value push(const Inst& inst);
     Value push_list(Op op, Values values, Value construct);
     Value merge(const Inst& inst, uint32_t since);
+    uint32_t& find_entry(const Inst& inst, uint32_t scattered);
     void grow_table();
     void note_write(const Inst& inst);
     uint32_t& last_write(MemoryId memory);
@@ -138,7 +139,7 @@ private:
     uint32_t region_ = 0;
 
     // Open addressing over instructions. A load merges only with one made since its memory was last written.
-    std::vector<Value> table_;
+    std::vector<uint32_t> table_;
     uint32_t table_used_ = 0;
     std::vector<uint32_t> last_write_;
     uint32_t last_aliased_write_ = 0, last_clobber_ = 0;

@@ -19,22 +19,23 @@ std::vector<uint8_t> find_live(const Program& p) {
     const std::vector<Value> parents = find_parents(p);
     std::vector<uint8_t> live(p.size());
     std::vector<Value> work;
-    work.reserve(64);
     live[0] = 1;
+    // A sweep backwards stays in the cache. Only what it has already passed needs the list.
+    Value swept = p.size();
     const auto mark = [&](Value v) {
         if (live[v] != 0) return;
         live[v] = 1;
-        work.push_back(v);
+        if (v >= swept) work.push_back(v);
     };
     for (Value v = 1; v < p.size(); ++v) {
         const bool endless = p[v].op == Op::loop && p.last_break(v) == 0;
         if (has(p[v].op, property::effect) || (p[v].flags & flag::volatile_) != 0 || endless) mark(v);
     }
-    while (!work.empty()) {
-        const Value v = work.back();
+    while (swept > 1 || !work.empty()) {
+        const Value v = work.empty() ? --swept : work.back();
         const Inst& inst = p[v];
-        work.pop_back();
-        if (inst.op == Op::constant || inst.op == Op::undef) continue;
+        if (!work.empty()) work.pop_back();
+        if (live[v] == 0 || inst.op == Op::constant || inst.op == Op::undef) continue;
         mark(parents[v]);
         if (!has(inst.op, property::list)) {
             for (const Value operand : p.operands(v)) mark(operand);

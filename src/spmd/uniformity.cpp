@@ -42,9 +42,10 @@ Uniformity::Uniformity(const Program& p, unsigned axes, std::span<const Value> a
     const Dependents dependents(p);
     const std::vector<Value> parents = find_parents(p);
     std::vector<Value> work;
+    Value swept = 0;  // as in find_live, but forwards
     const auto mark = [&](Value v) {
         const uint8_t bit = is_construct(p[v].op) ? masked : varying;
-        if ((marks_[v] & bit) == 0) work.push_back(v);
+        if ((marks_[v] & bit) == 0 && v <= swept) work.push_back(v);
         marks_[v] |= bit;
     };
     for (const Value v : also_varying) mark(v);
@@ -53,9 +54,10 @@ Uniformity::Uniformity(const Program& p, unsigned axes, std::span<const Value> a
         const bool is_level = (p[v].op == Op::global_id || p[v].op == Op::local_id) && (axes >> p[v].imm & 1) == 0;
         if ((has(p[v].op, property::varying) && !is_level) || reads_private) mark(v);
     }
-    while (!work.empty()) {
-        const Value v = work.back();
-        work.pop_back();
+    while (swept + 1 < p.size() || !work.empty()) {
+        const Value v = work.empty() ? ++swept : work.back();
+        if (!work.empty()) work.pop_back();
+        if ((marks_[v] & (varying | masked)) == 0) continue;
         dependents.for_each(v, mark);
         if (!is_construct(p[v].op)) continue;
         diverges_ = true;

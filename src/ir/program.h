@@ -84,13 +84,14 @@ struct Interface {
 
 namespace flag {
 enum : uint8_t {
-    relaxed = 1,    // a float operation that may be fused, or approximated within Vulkan's bounds
-    volatile_ = 2,  // an access that is never merged, moved or dropped
-    in_bounds = 4,  // an access that is proved to be in bounds wherever its mask is set
-    movable = 8,    // a lowered access that cannot fault, wherever it runs and whatever its mask
-    likely = 16,    // an `if` whose second arm hardly ever runs
-    owned = 32,     // an atomic on memory that no other thread touches
-    atomic = 64,    // a volatile load or store that takes part in no race
+    relaxed = 1,     // a float operation that may be fused, or approximated within Vulkan's bounds
+    volatile_ = 2,   // an access that is never merged, moved or dropped
+    in_bounds = 4,   // an access that is proved to be in bounds wherever its mask is set
+    movable = 8,     // a lowered access that cannot fault, wherever it runs and whatever its mask
+    likely = 16,     // an `if` whose second arm hardly ever runs
+    owned = 32,      // an atomic on memory that no other thread touches
+    atomic = 64,     // a volatile load or store that takes part in no race
+    unsteady = 128,  // a load that may differ from gang to gang, though its address does not
 };
 }
 

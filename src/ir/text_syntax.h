@@ -17,7 +17,7 @@ inline constexpr std::string_view filter_names[] = {"nearest", "linear"};
 inline constexpr std::string_view addressing_names[] = {"clamp_to_edge", "clamp_to_border", "repeat", "mirrored_repeat",
                                                         "mirror_once"};
 inline constexpr std::string_view flag_names[] = {"relaxed", "volatile", "in_bounds", "movable",
-                                                  "likely",  "owned",    "atomic"};  // by bit
+                                                  "likely",  "owned",    "atomic",    "unsteady"};  // by bit
 
 constexpr bool has_slot(Space space) { return space == Space::buffer || space == Space::uniform; }
 constexpr bool is_read_only(Space space) { return space >= Space::uniform && space <= Space::table; }

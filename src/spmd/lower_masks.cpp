@@ -80,6 +80,8 @@ private:
     void lower_access(Value v) {
         Inst inst = mapped(v);
         if (inst.op == Op::load && (inst.flags & flag::movable) != 0) return copy(v);
+        if (inst.op == Op::load && uniformity_.varies(v) && !uniformity_.varies(in[v].args[0]))
+            inst.flags |= flag::unsteady;
         if (inst.op != Op::load || uniformity_.varies(v) || in.memories[inst.memory].space == Space::raw) {
             inst.args[1] = b.op(Op::and_, inst.args[1], mask_);
         } else if (may_be_empty_) {

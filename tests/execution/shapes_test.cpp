@@ -340,6 +340,27 @@ TEST(Interpreter, ReusesTheStorageOfDeadValues) {
 
 }  // namespace
 
+// The other gangs run after the first work-item has cleared the cell.
+TEST_P(Execution, WhatALoneWorkItemReadsAndClearsCrossesABarrier) {
+    const std::string start = R"(group 128
+        @cell = buffer slot=0
+        @out = buffer slot=1
+        %i = local_index
+        %first = eq %i, 0
+        store @out[%i * 4], 1
+    )",
+                      take = "%x:i32 = load @cell[0]\n store @cell[0], 0\n";
+    for (const std::string& rest :
+         {"%y = if $f %first {\n" + take + "break $f %x\n} else {\n break $f 1\n}\n barrier\n store @out[%i * 4], %y",
+          "if %first {\n" + take + "barrier\n store @out[0], %x\n}",
+          "if %first {\n" + take + "%set = ne %x, 0\n if %set {\n barrier\n store @out[0], 7\n}\n}"}) {
+        Words cell{7}, out(128), expected(128, 1);
+        expected[0] = 7;
+        run(compile(start + rest), {1, 1, 1}, {cell, out});
+        EXPECT_EQ(out, expected) << rest;
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Execution, testing::Range<size_t>(0, configurations().size()), [](const auto& test) {
     std::string name = describe(configurations()[test.param]);
     std::ranges::replace(name, '/', '_');

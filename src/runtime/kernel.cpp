@@ -1,19 +1,17 @@
 #include "runtime/kernel.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 
 #include "compiler/floating_point.h"
-#include "ir/error.h"
 #include "ir/slots.h"
 #include "runtime/bound_kernel.h"
+#include "runtime/check_launch.h"
 #include "runtime/copy_words.h"
 #include "runtime/specialiser.h"
 #include "runtime/tiles.h"
 #include "spmd/frame.h"
+#include "support/unique_number.h"
 #include "targets/interpreter/interpreter.h"
 
 namespace heddle {
@@ -33,18 +31,6 @@ struct RecentLaunch {
     double ns = 0;
     unsigned unrecorded = 0;
 };
-
-// Out of line, so that the checks of a launch stay small enough to inline.
-template <class... Values>
-[[noreturn, gnu::noinline, gnu::cold]] void refuse(fmt::format_string<const Values&...> message, Values... values) {
-    throw Error(fmt::vformat(message, fmt::make_format_args(values...)));
-}
-
-// Unlike its address, a kernel's number is never used again.
-uint64_t next_number() {
-    static std::atomic<uint64_t> count;
-    return count.fetch_add(1, std::memory_order_relaxed) + 1;
-}
 
 }  // namespace
 
@@ -72,18 +58,6 @@ struct Kernel::State {
             interpreter.emplace(std::move(program));
         }
         compile_ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-    }
-
-    void check(const Launch& launch) const {
-        if (launch.buffers.size() < slots)
-            refuse("the kernel needs {} buffers, and the launch has {}", slots, launch.buffers.size());
-#pragma GCC unroll 3
-        for (unsigned axis = 0; axis < 3; ++axis) {
-            const uint64_t items = (uint64_t{launch.first_group[axis]} + launch.groups[axis]) * group_size[axis];
-            if (items > limits::grid_items)
-                refuse("the launch reaches {} work-items along {}; the limit is {}", items, "xyz"[axis],
-                       limits::grid_items);
-        }
     }
 
     void write_arguments(const Launch& launch, std::byte* bytes) const {
@@ -143,7 +117,7 @@ struct Kernel::State {
             });
     }
 
-    const uint64_t number = next_number();
+    const uint64_t number = unique_number();
     const Interface interface;
     const CompileOptions options;
     const Pipeline pipeline;
@@ -182,7 +156,7 @@ std::vector<uint8_t> Kernel::code() const {
 
 [[gnu::flatten]] void Kernel::launch(const Launch& launch) const {
     State& state = *state_;
-    state.check(launch);
+    check_launch(launch, state.slots, state.group_size);
     if (launch.groups[0] == 0 || launch.groups[1] == 0 || launch.groups[2] == 0) return;
     if (state.bound) return state.bound->launch(launch);
     const DefaultFloatingPoint scope;

@@ -1,18 +1,11 @@
 #include "drivers/vulkan/private_data.h"
 
 #include "drivers/vulkan/device.h"
+#include "support/unique_number.h"
 
 namespace heddle::vulkan {
-namespace {
 
-uint64_t next_number() {
-    static std::atomic<uint64_t> count;
-    return ++count;
-}
-
-}  // namespace
-
-PrivateDataSlot::PrivateDataSlot(const VkPrivateDataSlotCreateInfo&) : number(next_number()) {}
+PrivateDataSlot::PrivateDataSlot(const VkPrivateDataSlotCreateInfo&) : number(unique_number()) {}
 
 void PrivateData::set(uint64_t object, const PrivateDataSlot& slot, uint64_t value) {
     const std::scoped_lock lock(mutex_);

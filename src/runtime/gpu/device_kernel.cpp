@@ -10,6 +10,7 @@
 
 #include "heddle/error.h"
 #include "lang/value.h"
+#include "runtime/check_launch.h"
 #include "runtime/gpu/device.h"
 #include "runtime/print_buffer.h"
 
@@ -147,18 +148,12 @@ struct DeviceKernel::State {
     }
 
     void check(const Launch& launch) const {
-        if (launch.buffers.size() < prints.slot)
-            throw Error(
-                fmt::format("the kernel needs {} buffers, and the launch has {}", prints.slot, launch.buffers.size()));
+        check_launch(launch, prints.slot, group_size);
         if (launch.first_group != Extent{}) throw Error("a launch on a device starts at group 0");
         const size_t most = std::min(device.limits.maxStorageBufferRange, limits::buffer_bytes);
         for (const BufferRange& buffer : launch.buffers) {
             if (buffer.size > most)
                 throw Error(fmt::format("a buffer on {} has at most {} bytes, not {}", device.name, most, buffer.size));
-        }
-        for (unsigned axis = 0; axis < 3; ++axis) {
-            if (uint64_t{launch.groups[axis]} * group_size[axis] > limits::grid_items)
-                throw Error(fmt::format("a launch has at most {} work-items along an axis", limits::grid_items));
         }
     }
 

@@ -94,6 +94,7 @@ if(NOT HEDDLE_PROGRAMS)
     return()
 endif()
 
+add_subdirectory(src/frontend/cache)
 add_subdirectory(src/frontend/opencl_c)
 add_subdirectory(src/drivers/vulkan)
 add_subdirectory(src/drivers/opencl)

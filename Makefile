@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libxbyak-dev libvixl-dev libzydis-dev libtbb-dev spirv-headers spirv-tools \
                   glslang-dev glslang-tools libcli11-dev libfmt-dev libpng-dev libvulkan-dev python3 \
-                  opencl-c-headers libclang-15-dev libclang-cpp15-dev llvm-15-dev libllvmspirvlib-15-dev libxxhash-dev
+                  opencl-c-headers libclang-15-dev llvm-15-dev libllvmspirvlib-15-dev libxxhash-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) glslc ocl-icd-opencl-dev python3-numpy libhalide14-0-dev
 TEST_PACKAGES  := $(BENCH_PACKAGES) libgtest-dev libvkfft-dev vulkan-tools vulkan-validationlayers python3-png clinfo \
                   mesa-vulkan-drivers

@@ -10,6 +10,8 @@
 namespace heddle::cli {
 namespace {
 
+constexpr size_t cache_line = 64;
+
 constexpr Dtype table[] = {
     {"int8", 'i', 1, Type::i8},       {"int16", 'i', 2, Type::i16},       {"int32", 'i', 4, Type::i32},
     {"int64", 'i', 8, Type::i64},     {"uint8", 'u', 1, Type::i8},        {"uint16", 'u', 2, Type::i16},
@@ -29,6 +31,20 @@ std::string format_scalar(const Dtype& dtype, uint64_t bits) {
 }
 
 }  // namespace
+
+Bytes::Bytes(size_t size) : memory_(std::make_unique<Allocation>(size, cache_line)) {
+    if (this->size() != size) throw std::bad_alloc();
+}
+
+Bytes::Bytes(std::string_view contents) : Bytes(contents.size()) {
+    std::ranges::copy(std::as_bytes(std::span(contents)), data());
+}
+
+void Bytes::resize(size_t size) {
+    Bytes resized(size);
+    std::copy_n(data(), std::min(size, this->size()), resized.data());
+    *this = std::move(resized);
+}
 
 std::span<const Dtype> dtypes() { return table; }
 
@@ -67,8 +83,7 @@ Array array_of(const Dtype& dtype, const Shape& shape, std::string_view data) {
         fail("it has {} bytes of data, but {} elements of {} take {}", data.size(), fmt::join(shape, "x"), dtype.name,
              size);
     }
-    const auto bytes = std::as_bytes(std::span(data));
-    return {dtype, shape, Bytes(bytes.begin(), bytes.end())};
+    return {dtype, shape, Bytes(data)};
 }
 
 void print_array(const Array& array) {

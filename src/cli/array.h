@@ -1,7 +1,6 @@
 // The contents of a buffer, with the element type and shape that a NumPy array has.
 #pragma once
-#include <oneapi/tbb/cache_aligned_allocator.h>
-
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "ir/type.h"
+#include "runtime/allocation.h"
 
 namespace heddle::cli {
 
@@ -26,7 +26,21 @@ std::optional<Dtype> dtype_named(std::string_view name);
 Dtype dtype_of(Type scalar, bool is_signed);
 
 using Shape = std::vector<uint64_t>;  // outermost first
-using Bytes = std::vector<std::byte, tbb::cache_aligned_allocator<std::byte>>;
+
+// Memory of the kind that the drivers give to buffers.
+class Bytes {
+public:
+    explicit Bytes(size_t size = 0);  // zeros
+    explicit Bytes(std::string_view contents);
+
+    std::byte* data() const { return memory_->bytes().data(); }
+    size_t size() const { return memory_->bytes().size(); }
+    std::byte& operator[](size_t offset) const { return memory_->bytes()[offset]; }
+    void resize(size_t size);
+
+private:
+    std::unique_ptr<Allocation> memory_;
+};
 
 struct Array {
     Dtype dtype;

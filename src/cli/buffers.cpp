@@ -74,17 +74,19 @@ Array parse_raw(std::string_view contents, const FileSpec& spec, const Binding& 
     return array_of(dtype, spec.shape.value_or(Shape{contents.size() / dtype.bytes}), contents);
 }
 
+bool names_another_format(const FileSpec& spec) {
+    constexpr std::string_view formats[] = {".npz", ".csv", ".txt", ".json", ".png", ".jpg"};
+    return !spec.any_type && std::ranges::count(formats, extension(spec.path)) != 0;
+}
+
 Array read_input(const FileSpec& spec, const Buffer& buffer, bool is_rewritten) {
     const std::string suffix = extension(spec.path);
     const std::string contents = read_file(spec.path, limits::buffer_bytes + npy_header_room);
     return at(spec.path, [&] {
         const bool has_header = suffix == ".npy" || is_npy(contents);
         if (has_header && is_rewritten && suffix != ".npy") fail("its name must end in .npy for it to be saved as one");
-        for (const std::string_view other : {".npz", ".csv", ".txt", ".json", ".png", ".jpg"}) {
-            if (!has_header && suffix == other && !spec.any_type) {
-                fail("only .npy and raw files are read; convert it, or add :bytes to bind it as it is");
-            }
-        }
+        if (!has_header && names_another_format(spec))
+            fail("only .npy and raw files are read; convert it, or add :bytes to bind it as it is");
         Array array = has_header ? parse_npy(contents) : parse_raw(contents, spec, buffer.binding);
         if (spec.dtype && spec.dtype != array.dtype) fail("it holds {}, not {}", array.dtype.name, spec.dtype->name);
         if (spec.shape && spec.shape != array.shape) fail("its shape is {}", fmt::join(array.shape, "x"));
@@ -115,6 +117,7 @@ void open_flag(Buffers& buffers, const std::string& text, bool reads, bool write
                 fail("'{}' is saved to the same file", other.label());
             }
         }
+        if (names_another_format(spec)) warn("{} will hold raw bytes; only a name with .npy gives a format", spec.path);
         buffer.output = spec;
         if (buffer.array && (spec.shape || spec.dtype)) reinterpret(*buffer.array, spec);
         if (!buffer.array && spec.shape) allocate_output(buffer, *spec.shape);

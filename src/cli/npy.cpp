@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "cli/fail.h"
 #include "cli/values.h"
@@ -58,13 +59,14 @@ Shape parse_shape(std::string_view tuple) {
 
 void swap_bytes(Array& array) {
     const unsigned width = byte_width(array.dtype.scalar);
-    for (auto at = array.bytes.begin(); at != array.bytes.end(); at += width) std::reverse(at, at + width);
+    std::byte* const end = array.bytes.data() + array.bytes.size();
+    for (std::byte* at = array.bytes.data(); at != end; at += width) std::reverse(at, at + width);
 }
 
 void fortran_to_c_order(Array& array) {
-    const Bytes columns = array.bytes;
+    const Bytes columns = std::exchange(array.bytes, Bytes(array.bytes.size()));
     const size_t width = array.dtype.bytes;
-    for (size_t from = 0; from < array.count(); ++from) {
+    for (size_t from = 0, count = array.count(); from < count; ++from) {
         size_t rest = from, to = 0;
         for (const uint64_t length : array.shape) {
             to = to * length + rest % length;

@@ -1,11 +1,10 @@
 // heddle render
-#include <png.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "cli/fail.h"
 #include "cli/launcher.h"
+#include "cli/png.h"
 #include "cli/shadertoy.h"
 #include "support/files.h"
 
@@ -14,21 +13,6 @@ namespace {
 
 constexpr uint32_t longest_side = 16384;
 constexpr double frame_rate = 60, latest_second = 1e7;
-
-std::string encode_png(const std::vector<uint32_t>& pixels, const Extent& size) {
-    png_image image{};
-    image.version = PNG_IMAGE_VERSION;
-    image.width = size[0];
-    image.height = size[1];
-    image.format = PNG_FORMAT_RGBA;
-    png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
-    std::string png(bytes, '\0');
-    if (png_image_write_to_memory(&image, png.data(), &bytes, 0, pixels.data(), 0, nullptr) == 0) {
-        fail("cannot encode the PNG: {}", image.message);
-    }
-    png.resize(bytes);
-    return png;
-}
 
 // iMouse and iDate stay zero, so that a picture depends on the flags alone.
 std::vector<std::byte> shader_inputs(const Source& source, const Extent& size, double seconds) {
@@ -75,7 +59,7 @@ void render(KernelFlags kernel_flags, const RenderFlags& flags, const TimingFlag
     compile_and_launch(std::move(source), launch, kernel_flags, timing);
 
     OutputFiles files;
-    files.write(output, {encode_png(pixels, size)});
+    files.write(output, {encode_png(pixels, size[0])});
     files.commit();
 }
 

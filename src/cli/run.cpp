@@ -70,7 +70,7 @@ Shape default_shape(const Buffer& buffer, const Array* model, const Grid& grid, 
 }
 
 // Gives the launch's constants. A uniform block that no file fills is made from its members' values.
-Bytes set_parameters(const Source& source, std::vector<Buffer>& buffers) {
+std::vector<std::byte> set_parameters(const Source& source, std::vector<Buffer>& buffers) {
     const Interface& interface = source.module.interface;
     const std::vector<ParameterValue> values = resolve_parameters(interface, source.values);
     std::vector<bool> is_set(interface.parameters.size());
@@ -80,22 +80,40 @@ Bytes set_parameters(const Source& source, std::vector<Buffer>& buffers) {
     for (size_t i = 0; i < is_set.size(); ++i) {
         const Parameter& parameter = interface.parameters[i];
         Buffer* block = parameter.slot < 0 ? nullptr : &buffers.at(parameter.slot);
-        if (block != nullptr && !block->array) block->array = Array{dtype_of(Type::i8, false), {0}, {}};
+        if (block != nullptr && !block->array) block->array = Array{dtype_of(Type::i8, false), {0}, Bytes()};
         if (!is_set[i] && (block == nullptr || !block->input)) unset.push_back(parameter.name);
     }
     if (!unset.empty()) {
         const auto shown = std::span(unset).first(std::min<size_t>(unset.size(), 8));
-        fmt::print(stderr, "heddle: warning: no --set for {}{}; using zero\n", fmt::join(shown, ", "),
-                   shown.size() < unset.size() ? " and others" : "");
+        warn("no --set for {}{}; using zero", fmt::join(shown, ", "), shown.size() < unset.size() ? " and others" : "");
     }
 
-    Bytes constants;
+    std::vector<std::byte> constants;
     for (const ParameterValue& value : values) {
         const int32_t slot = value.parameter->slot;
         if (slot >= 0 && buffers[slot].output) fail("--set: '{}' is in a block that is saved", value.parameter->name);
-        value.write_to(slot < 0 ? constants : buffers[slot].array.value().bytes);
+        if (slot < 0)
+            value.write_to(constants);
+        else
+            value.write_to(buffers[slot].array.value().bytes);
     }
     return constants;
+}
+
+// A vec3 or float3 in an array takes the room of four numbers.
+bool lacks_padding(const Array& array, uint32_t slot, const Program& p) {
+    if (array.shape.size() < 2 || array.shape.back() != 3) return false;
+    return std::ranges::any_of(p.insts, [&](const Inst& inst) {
+        return is_access(inst.op) && p.memories[inst.memory].space == Space::buffer &&
+               p.memories[inst.memory].slot == slot && inst.scale() == 4U * array.dtype.bytes;
+    });
+}
+
+void warn_of_mistakes(const Buffer& buffer, uint32_t slot, const Program& p) {
+    if (buffer.output && !buffer.input && !buffer.binding.written)
+        warn("the kernel never writes to '{}', so it is saved as zeros", buffer.label());
+    if (lacks_padding(buffer.array.value(), slot, p))
+        warn("the rows of '{}' have 3 numbers, but the kernel steps through it by 4; pad them", buffer.label());
 }
 
 }  // namespace
@@ -104,9 +122,10 @@ void run(const KernelFlags& kernel_flags, const RunFlags& flags, const TimingFla
     Source source = load_source(kernel_flags);
     const Extent group_size = source.module.program.group_size;
     Buffers buffers = open_buffers(source.module.interface, flags);
-    Bytes constants = set_parameters(source, buffers.by_slot);
+    std::vector<std::byte> constants = set_parameters(source, buffers.by_slot);
     for (const Buffer& buffer : buffers.by_slot) {
         if (buffer.array || buffer.output) continue;
+        if (source.draws) fail("{} is a mainImage shader; draw it with `heddle render`", kernel_flags.file);
         fail("the buffer '{0}' has no file; add --{1} {0}=FILE", buffer.label(), buffer.binding.written ? "out" : "in");
     }
 
@@ -115,7 +134,8 @@ void run(const KernelFlags& kernel_flags, const RunFlags& flags, const TimingFla
     std::vector<BufferRange> ranges;
     for (Buffer& buffer : buffers.by_slot) {
         if (!buffer.array) allocate_output(buffer, default_shape(buffer, buffers.model, grid, group_size, axes));
-        Bytes& bytes = buffer.array.value().bytes;
+        const Bytes& bytes = buffer.array.value().bytes;
+        warn_of_mistakes(buffer, ranges.size(), source.module.program);
         ranges.push_back({bytes.data(), bytes.size()});
     }
     if (source.opencl) {

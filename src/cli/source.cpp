@@ -7,6 +7,7 @@
 #include "cli/shadertoy.h"
 #include "cli/stopwatch.h"
 #include "compiler/compile.h"
+#include "frontend/cache/cache.h"
 #include "frontend/glsl/compile.h"
 #include "frontend/spirv/reader.h"
 #include "inspect/validate_spirv.h"
@@ -32,15 +33,32 @@ std::string_view guess_language(const std::string& path, std::string_view conten
     if (mentions("#version")) return "glsl";
     if (mentions("numthreads")) return "hlsl";
     if (mentions("heddle-ir")) return "ir";
-    return mentions("mainImage") ? "shadertoy" : "glsl";
+    if (mentions("mainImage")) return "shadertoy";
+    if (contents.find('\0') != contents.npos) fail("{}: it is neither SPIR-V nor a kernel's source in UTF-8", path);
+    return "glsl";
+}
+
+// glslang spends some 60 ms on its built-in functions before it reads a process's first shader.
+Words compile_or_recall(const std::string& text, glsl::Options options) {
+    if (settings().cache.empty()) return glsl::compile(text, options);
+    const std::string key =
+        cache::pack({cache::identity_of("/proc/self/exe"), options.language == glsl::Language::hlsl ? "hlsl" : "glsl",
+                     options.file_name, options.entry_point, cache::pack(options.defines), text});
+    const cache::Entry entry(std::filesystem::path(settings().cache) / "glsl", key);
+    if (const std::optional<cache::Record> kept = entry.load()) return cache::as_words((*kept)[cache::answer::spirv]);
+    cache::Dependencies included;
+    options.before_include = [&](const std::string& path) { included.note(path); };
+    Words words = glsl::compile(text, options);
+    entry.store({std::string(cache::as_text(words)), "", included.packed()});
+    return words;
 }
 
 Words compile_shader(const KernelFlags& flags, std::string_view language, const std::string& contents) {
     glsl::Options options{.file_name = flags.file, .defines = flags.defines};
     if (language == "hlsl") options.language = glsl::Language::hlsl;
     if (!flags.entry_point.empty()) options.entry_point = flags.entry_point;
-    if (language != "shadertoy") return glsl::compile(contents, options);
-    return glsl::compile(at(flags.file, [&] { return wrap_shadertoy(contents); }), options);
+    if (language != "shadertoy") return compile_or_recall(contents, options);
+    return compile_or_recall(at(flags.file, [&] { return wrap_shadertoy(contents); }), options);
 }
 
 // Removes the assignments that name a specialisation constant or give its id.
@@ -86,6 +104,7 @@ Source load_source(const KernelFlags& flags) {
     }
     const std::string contents = read_file(flags.file, most_source_bytes);
     const std::string_view language = flags.language.empty() ? guess_language(flags.file, contents) : flags.language;
+    source.draws = language == "shadertoy";
     if ((language == "ir" || language == "spirv") && !flags.defines.empty())
         fail("-D needs source in GLSL, HLSL or OpenCL C");
     if (language == "opencl") {

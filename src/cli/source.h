@@ -12,6 +12,7 @@ struct Source {
     std::vector<Assignment> values;  // those of --set that are not for specialisation constants
     double to_spirv_ms = 0;          // in glslang or clang
     double read_ms = 0;              // from SPIR-V or IR text to the module
+    bool draws = false;              // it is a mainImage shader
     std::optional<spirv::KernelInfo> opencl;
     spirv::Variables variables;
 };

@@ -1,4 +1,6 @@
+import os
 import subprocess
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_array_equal
@@ -63,9 +65,35 @@ class Languages(RunTest):
     def test_errors_name_the_place(self):
         self.refuses("kernel.comp:4: 'oops'", "run", self.shader(OUT, "y[i] = oops;"))
         self.refuses("cannot read absent.comp: No such file", "run", "absent.comp")
+        self.refuses("x.npy: it is neither SPIR-V nor a kernel's source", "run", "x.npy")
+        self.refuses("draw it with `heddle render`", "run", SCALE.with_name("demo.frag"))
+
+    def test_the_cache_sees_what_changes_a_shader(self):
+        self.enterContext(mock.patch.dict(os.environ, HEDDLE_CACHE=str(self.folder / "cache")))
+        kernel = self.shader(OUT + '\n#include "a.h"', "y[i] = A + B;")
+
+        def result_and_entries(header, *flags):
+            self.write("a.h", header)
+            result = self.printed(kernel, "--out", "y=-:1", *flags)
+            return result, {entry.stat().st_ino for entry in self.folder.glob("cache/glsl/*/*")}
+
+        first = result_and_entries("#define A 10", "-DB=1")
+        self.assertEqual((first[0], len(first[1])), (["11"], 1))
+        self.assertEqual(result_and_entries("#define A 10", "-DB=1"), first)  # a miss would replace the file
+        self.assertEqual(result_and_entries("#define A 20", "-DB=1")[0], ["21"])
+        self.assertEqual(result_and_entries("#define A 20", "-DB=2")[0], ["22"])
 
 
 class Buffers(RunTest):
+    def test_likely_mistakes_get_a_warning(self):
+        self.assertEqual(self.heddle("run", SCALE, *SCALE_X).stderr, "")
+        self.assertIn("never writes to 'x'", self.heddle("run", SCALE, "-i", "y=x.npy", "-o", "x=-").stderr)
+        self.assertIn("y.png will hold raw bytes", self.heddle("run", SCALE, "-i", "x=x.npy", "-o", "y=y.png").stderr)
+        np.save(self.folder / "rows.npy", X[:, :3])
+        for element, warns in (("vec3", True), ("float[3]", False)):
+            kernel = self.shader(f"layout(binding = 0) buffer P {{ {element} p[]; }};", "p[i][1] += 1;")
+            self.assertEqual("steps through it by 4" in self.heddle("run", kernel, "-i", "p=rows.npy").stderr, warns)
+
     def test_every_dtype_and_version_keeps_its_shape(self):
         kernel = self.shader(*COPY_WORDS)
         for n, dtype in enumerate("? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()):

@@ -3,8 +3,8 @@
 
 #include <spirv-tools/libspirv.hpp>
 
+#include "frontend/cache/record.h"
 #include "frontend/opencl_c/compile.h"
-#include "frontend/opencl_c/record.h"
 #include "opencl/fixture.h"
 #include "support/scratch_folder.h"
 
@@ -98,15 +98,15 @@ TEST_F(Programs, BinariesAreCheckedBeyondTheirChecksums) {
     cl_program program = source(squares);
     build(program);
     constexpr std::string_view format = "heddle-program 1\n";
-    const opencl_c::Record good = opencl_c::unseal(format, binary_of(program)).value_or(opencl_c::Record(2));
+    const cache::Record good = cache::unseal(format, binary_of(program)).value_or(cache::Record(2));
     const std::string &module = good[0], &header = good[1];
-    for (const opencl_c::Record& bad : {opencl_c::Record{module},
-                                        {"", header},
-                                        {module.substr(0, module.size() - 8), header},
-                                        {module + 'x', header},
-                                        {module, header + "more"},
-                                        {module, '\x7f' + header.substr(1)}})
-        from_binary(opencl_c::seal(format, bad), CL_INVALID_BINARY);
+    for (const cache::Record& bad : {cache::Record{module},
+                                     {"", header},
+                                     {module.substr(0, module.size() - 8), header},
+                                     {module + 'x', header},
+                                     {module, header + "more"},
+                                     {module, '\x7f' + header.substr(1)}})
+        from_binary(cache::seal(format, bad), CL_INVALID_BINARY);
 }
 
 TEST_F(Programs, LinkFromObjectsAndLibraries) {

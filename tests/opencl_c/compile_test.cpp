@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "frontend/opencl_c/cache.h"
+#include "frontend/cache/cache.h"
 #include "frontend/opencl_c/helper_process.h"
 #include "ir/error.h"
 #include "support/files.h"
@@ -164,7 +164,7 @@ TEST_F(Cache, FollowsTheWorkingDirectory) {
 TEST_F(Cache, SurvivesDamageAndAFolderThatCannotBeMade) {
     hits(plain);
     const fs::path entry = entries().at(0);
-    std::string bytes = read_file(entry, CacheEntry::shard_bytes);
+    std::string bytes = read_file(entry, cache::Entry::shard_bytes);
     bytes[bytes.size() / 2] ^= 1;
     for (const std::string& damaged : {bytes, bytes.substr(0, 70)}) {
         folder.write(entry, damaged);
@@ -178,7 +178,7 @@ TEST_F(Cache, SurvivesDamageAndAFolderThatCannotBeMade) {
 TEST_F(Cache, StaysWithinItsBound) {
     hits(plain);
     const fs::path entry = entries().at(0), old = folder.write(entry.parent_path() / "old", "");
-    fs::resize_file(old, CacheEntry::shard_bytes);
+    fs::resize_file(old, cache::Entry::shard_bytes);
     fs::remove(entry);
     hits(plain);
     EXPECT_EQ(entries(), std::vector{entry});
@@ -186,7 +186,7 @@ TEST_F(Cache, StaysWithinItsBound) {
 
 TEST_F(Cache, TakesWritersAtOnce) {
     const Record reply{std::string(100000, 'x'), "log", ""};
-    const CacheEntry entry(cache, "key");
+    const cache::Entry entry(cache, "key");
     entry.store(reply);
     std::vector<std::jthread> threads;
     for (int i = 0; i < 4; ++i) {

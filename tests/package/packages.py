@@ -51,7 +51,7 @@ class Deb(installation.Installation):
 
     def test_it_depends_on_what_it_loads_and_on_no_build_tools(self) -> None:
         depends = succeed("dpkg-deb", "--field", newest_package("*.deb"), "Depends")
-        for name in ("libtbb12", "libfmt", "libclang-cpp15", "libllvmspirvlib15"):
+        for name in ("libtbb12", "libfmt", "libllvmspirvlib15"):
             self.assertIn(name, depends)
         self.assertNotIn("-dev", depends)
 

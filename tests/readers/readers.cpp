@@ -6,7 +6,7 @@
 
 #include "cli/npy.h"
 #include "drivers/opencl/executable.h"
-#include "frontend/opencl_c/record.h"
+#include "frontend/cache/record.h"
 #include "ir/error.h"
 #include "ir/text.h"
 #include "ir/validate.h"
@@ -44,14 +44,14 @@ void compile_first_kernel(std::span<const uint32_t> words, const std::vector<spi
 }
 
 void read_shader(std::string_view bytes) {
-    const std::vector<uint32_t> words = opencl_c::as_words(bytes.substr(0, bytes.size() & ~size_t{3}));
+    const std::vector<uint32_t> words = cache::as_words(bytes.substr(0, bytes.size() & ~size_t{3}));
     spirv::spec_constants(words);
     compile(spirv::read(words));
 }
 
 // Sealing the input gets it past the digest.
 void read_binary(std::string_view bytes) {
-    const std::string sealed = opencl_c::seal("heddle-program 1\n", opencl_c::unpack(bytes));
+    const std::string sealed = cache::seal("heddle-program 1\n", cache::unpack(bytes));
     const opencl::Binary binary = opencl::load(sealed);
     compile_first_kernel(binary.spirv, binary.specialisations);
     opencl::load(sealed.substr(0, bytes.size()));

@@ -26,9 +26,12 @@ std::string_view without_bom(std::string_view text) { return text.starts_with("\
 // Looks for a header beside the file that includes it.
 class Includer final : public glslang::TShader::Includer {
 public:
+    explicit Includer(const Options& options) : options_(options) {}
+
     IncludeResult* includeLocal(const char* header, const char* includer, size_t depth) override {
         if (depth > max_include_depth || files_.size() >= max_includes) return failure("too many nested #includes");
         const std::filesystem::path path = std::filesystem::path(includer).parent_path() / header;
+        if (options_.before_include) options_.before_include(path);
         std::error_code error;
         const uintmax_t size = std::filesystem::file_size(path, error);
         if (error) return failure(error.message());
@@ -60,6 +63,7 @@ private:
     }
     IncludeResult* failure(std::string_view reason) { return keep("", reason); }
 
+    const Options& options_;
     std::list<File> files_;
     size_t bytes_ = 0;
 };
@@ -141,7 +145,7 @@ std::vector<uint32_t> run_glslang(std::string_view source, const Options& option
     const unsigned hlsl_rules = EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
     const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | (hlsl ? hlsl_rules : 0));
     const TBuiltInResource limits = resources();
-    Includer includer;
+    Includer includer(options);
     if (!shader.parse(&limits, 450, false, rules, includer)) refuse(shader.getInfoLog(), options);
     glslang::TProgram program;
     program.addShader(&shader);

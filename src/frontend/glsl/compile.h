@@ -1,6 +1,7 @@
 // GLSL and HLSL compute shaders to SPIR-V, through glslang.
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,7 @@ struct Options {
     std::string entry_point = "main";
     std::vector<std::string> defines{};  // NAME or NAME=VALUE
     bool for_vulkan_1_1 = false;         // SPIR-V 1.3 instead of 1.5
+    std::function<void(const std::string& path)> before_include{};
 };
 
 // Throws an Error that names the file and line.

@@ -1,8 +1,6 @@
 #include "frontend/opencl_c/compile.h"
 
-#include <fmt/core.h>
-
-#include "frontend/opencl_c/cache.h"
+#include "frontend/cache/cache.h"
 #include "frontend/opencl_c/features.h"
 #include "frontend/opencl_c/helper_process.h"
 #include "frontend/opencl_c/protocol.h"
@@ -20,13 +18,6 @@ Record clang_arguments(const Options& options) {
     return arguments;
 }
 
-// The helper holds the prelude and the rest of the arguments, so a new helper makes new keys.
-std::string helper_identity() {
-    std::error_code missing;
-    return fmt::format("{} {}", std::filesystem::file_size(helper_path(), missing),
-                       std::filesystem::last_write_time(helper_path(), missing).time_since_epoch().count());
-}
-
 Record reply_to(const Record& request) {
     try {
         return ask_helper(request);
@@ -35,7 +26,7 @@ Record reply_to(const Record& request) {
     }
 }
 
-Output output_of(const Record& reply) { return {as_words(reply[answer::spirv]), reply[answer::log]}; }
+Output output_of(const Record& reply) { return {cache::as_words(reply[answer::spirv]), reply[answer::log]}; }
 
 }  // namespace
 
@@ -45,10 +36,13 @@ Output compile(std::span<const SourceFile> files, const Options& options, const 
     const std::string arguments = pack(clang_arguments(options)), texts = pack(named_texts);
     std::error_code removed;
     const Record request{"compile", std::filesystem::current_path(removed), arguments, texts};
-    if (cache_folder.empty() || mentions_clock(arguments) || mentions_clock(texts)) return output_of(reply_to(request));
+    if (cache_folder.empty() || cache::mentions_clock(arguments) || cache::mentions_clock(texts))
+        return output_of(reply_to(request));
 
     // The working directory is not in the key: dependencies keep their relative paths, and are checked from here.
-    const CacheEntry entry(cache_folder, pack({helper_identity(), arguments, texts}));
+    // The helper holds the prelude and the rest of the arguments.
+    const cache::Entry entry(std::filesystem::path(cache_folder) / "opencl-c",
+                             pack({cache::identity_of(helper_path()), arguments, texts}));
     if (const std::optional<Record> kept = entry.load()) return output_of(*kept);
     const Record reply = reply_to(request);
     if (!reply[answer::spirv].empty()) entry.store(reply);
@@ -58,7 +52,7 @@ Output compile(std::span<const SourceFile> files, const Options& options, const 
 Output link(std::span<const std::vector<uint32_t>> modules) {
     if (modules.size() == 1) return {modules[0]};
     Record request{"link"};
-    for (const std::vector<uint32_t>& module : modules) request.emplace_back(as_text(module));
+    for (const std::vector<uint32_t>& module : modules) request.emplace_back(cache::as_text(module));
     return output_of(reply_to(request));
 }
 

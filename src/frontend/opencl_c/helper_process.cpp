@@ -14,7 +14,6 @@
 #include <memory>
 #include <mutex>
 
-#include "frontend/opencl_c/protocol.h"
 #include "ir/error.h"
 
 namespace heddle::opencl_c {

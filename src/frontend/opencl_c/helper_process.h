@@ -2,7 +2,7 @@
 #pragma once
 #include <filesystem>
 
-#include "frontend/opencl_c/record.h"
+#include "frontend/opencl_c/protocol.h"
 
 namespace heddle::opencl_c {
 

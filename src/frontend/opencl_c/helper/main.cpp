@@ -6,7 +6,7 @@
 #include <set>
 #include <spirv-tools/linker.hpp>
 
-#include "frontend/opencl_c/cache.h"
+#include "frontend/cache/cache.h"
 #include "frontend/opencl_c/helper/clang.h"
 #include "frontend/opencl_c/protocol.h"
 #include "frontend/spirv/binary.h"
@@ -18,13 +18,11 @@ namespace {
 Record compile(const Record& request) {
     // If the host's directory is gone, relative paths should find nothing, as they do in /proc/self/fdinfo.
     if (chdir(request.at(1).c_str()) != 0) std::filesystem::current_path("/proc/self/fdinfo");
-    Record reply(answer::fields), dependencies;
-    std::set<std::string> seen;
-    const auto note = [&](const std::string& path) {
-        if (seen.insert(path).second) dependencies.insert(dependencies.end(), {path, fingerprint(path)});
-    };
+    Record reply(answer::fields);
+    cache::Dependencies dependencies;
+    const auto note = [&](const std::string& path) { dependencies.note(path); };
     reply[answer::spirv] = run_clang(unpack(request.at(2)), unpack(request.at(3)), note, reply[answer::log]);
-    reply[answer::dependencies] = pack(dependencies);
+    reply[answer::dependencies] = dependencies.packed();
     std::filesystem::current_path("/");  // an idle helper must not keep a file system busy
     return reply;
 }
@@ -49,7 +47,7 @@ void check_exports(const std::vector<std::vector<uint32_t>>& modules) {
 
 Record link(const Record& request) try {
     std::vector<std::vector<uint32_t>> modules;
-    for (const std::string& module : std::span(request).subspan(1)) modules.push_back(as_words(module));
+    for (const std::string& module : std::span(request).subspan(1)) modules.push_back(cache::as_words(module));
     check_exports(modules);
     // The translator marks each module with the oldest version that will do, and the linker wants them equal.
     constexpr size_t version_word = 1;
@@ -66,7 +64,8 @@ Record link(const Record& request) try {
     options.SetCreateLibrary(true);
     options.SetAllowPartialLinkage(true);
     std::vector<uint32_t> linked;
-    if (spvtools::Link(context, modules, &linked, options) == SPV_SUCCESS) reply[answer::spirv] = as_text(linked);
+    if (spvtools::Link(context, modules, &linked, options) == SPV_SUCCESS)
+        reply[answer::spirv] = cache::as_text(linked);
     return reply;
 } catch (const Error& error) {
     return failure(error.what());

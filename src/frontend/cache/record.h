@@ -1,4 +1,4 @@
-// A list of byte strings: the form of the helper's messages, of cache entries and of program binaries.
+// A list of byte strings: the form of cache entries, of the OpenCL C helper's messages and of program binaries.
 #pragma once
 #include <cstdint>
 #include <optional>
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace heddle::opencl_c {
+namespace heddle::cache {
 
 using Record = std::vector<std::string>;
 
@@ -24,8 +24,4 @@ std::string digest(std::string_view bytes);  // 32 hexadecimal digits
 std::string_view as_text(std::span<const uint32_t> words);
 std::vector<uint32_t> as_words(std::string_view bytes);  // throws Error
 
-// Both give false, or nothing, if the other end of the socket is closed.
-bool send_record(int socket, const Record& record);
-std::optional<Record> receive_record(int socket);
-
-}  // namespace heddle::opencl_c
+}  // namespace heddle::cache

@@ -1,14 +1,14 @@
-#include "frontend/opencl_c/cache.h"
+#include "frontend/cache/cache.h"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 
-#include "frontend/opencl_c/protocol.h"
 #include "ir/error.h"
 #include "support/files.h"
 
-namespace heddle::opencl_c {
+namespace heddle::cache {
 namespace {
 
 namespace fs = std::filesystem;
@@ -18,6 +18,17 @@ constexpr size_t block_bytes = 4096;  // the least that a file takes on disk
 
 // An entry under another's name is damaged too.
 std::string format_of(const std::string& digest) { return "heddle-cache 1 " + digest + "\n"; }
+
+// Empty if what is at the path cannot be told, or if its text depends on the clock.
+std::string fingerprint(const std::string& path) try {
+    std::error_code absent;
+    const fs::file_type type = fs::status(path, absent).type();
+    if (type != fs::file_type::regular) return "type " + std::to_string(static_cast<int>(type));
+    const std::string text = read_file(path, most_header_bytes);
+    return mentions_clock(text) ? "" : digest(text);
+} catch (const std::runtime_error&) {
+    return "";
+}
 
 bool is_current(const Record& reply) {
     const Record dependencies = unpack(reply[answer::dependencies]);
@@ -43,7 +54,7 @@ void make_room(const fs::path& shard, size_t wanted) {
     std::ranges::sort(files, std::greater(), &File::used);
     for (const File& file : files) {
         wanted += std::max(file.bytes, block_bytes);
-        if (wanted > CacheEntry::shard_bytes) fs::remove(file.path);
+        if (wanted > Entry::shard_bytes) fs::remove(file.path);
     }
 }
 
@@ -53,21 +64,27 @@ bool mentions_clock(std::string_view text) {
     return text.find("__DATE__") != text.npos || text.find("__TIME") != text.npos;
 }
 
-std::string fingerprint(const std::string& path) try {
-    std::error_code absent;
-    const fs::file_type type = fs::status(path, absent).type();
-    if (type != fs::file_type::regular) return "type " + std::to_string(static_cast<int>(type));
-    const std::string text = read_file(path, most_header_bytes);
-    return mentions_clock(text) ? "" : digest(text);
-} catch (const std::runtime_error&) {
-    return "";
+void Dependencies::note(const std::string& path) {
+    if (!fingerprints_.contains(path)) fingerprints_.emplace(path, fingerprint(path));
 }
 
-CacheEntry::CacheEntry(const fs::path& folder, std::string_view key)
-    : digest_(digest(key)),
-      path_(folder / "opencl-c" / std::to_string(std::stoul(digest_.substr(0, 2), nullptr, 16) % shards) / digest_) {}
+std::string Dependencies::packed() const {
+    Record record;
+    for (const auto& [path, found] : fingerprints_) record.insert(record.end(), {path, found});
+    return pack(record);
+}
 
-std::optional<Record> CacheEntry::load() const try {
+std::string identity_of(const fs::path& compiler) {
+    std::error_code missing;
+    return fmt::format("{} {}", fs::file_size(compiler, missing),
+                       fs::last_write_time(compiler, missing).time_since_epoch().count());
+}
+
+Entry::Entry(const fs::path& folder, std::string_view key)
+    : digest_(digest(key)),
+      path_(folder / std::to_string(std::stoul(digest_.substr(0, 2), nullptr, 16) % shards) / digest_) {}
+
+std::optional<Record> Entry::load() const try {
     if (!fs::is_regular_file(path_)) return std::nullopt;
     std::optional<Record> reply = unseal(format_of(digest_), read_file(path_, shard_bytes));
     if (!reply || reply->size() != answer::fields || !is_current(*reply)) return std::nullopt;
@@ -78,9 +95,9 @@ std::optional<Record> CacheEntry::load() const try {
     return std::nullopt;
 }
 
-void CacheEntry::store(const Record& reply) const try {
+void Entry::store(const Record& reply) const try {
     const std::string bytes = seal(format_of(digest_), reply);
-    // The fingerprints were taken before clang read the files. If they still hold, they are of what it read.
+    // The fingerprints were taken before the compiler read the files. If they still hold, they are of what it read.
     if (bytes.size() > shard_bytes || !is_current(reply)) return;
     const fs::path shard = path_.parent_path();
     fs::create_directories(shard.parent_path());
@@ -93,4 +110,4 @@ void CacheEntry::store(const Record& reply) const try {
     return;  // the next build will compile again
 }
 
-}  // namespace heddle::opencl_c
+}  // namespace heddle::cache

@@ -48,6 +48,7 @@ Shader::Shader(std::span<const uint32_t> spirv, const std::function<Module()>& r
     Module module = read();
     ticket_.log(module.interface.name);
     ticket_.save(module);
+    if (settings().perf) module.interface.name += fmt::format("#{}", ticket_.number());  // most are called main
     if (settings().fallback && ticket_.options().level != Level::none) source_ = module;
     try {
         current_ = &first_.emplace(std::move(module), ticket_.options());

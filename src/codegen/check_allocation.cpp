@@ -23,6 +23,10 @@ auto at_place(Contents& contents, int32_t place) {
 
 void overwrite(Contents& contents, int32_t place, std::span<const Reg> regs) {
     const auto old = at_place(contents, place);
+    if (old.size() == 1 && regs.size() == 1) {
+        old.front().second = regs[0];
+        return;
+    }
     auto next = contents.erase(old.begin(), old.end());
     for (const Reg reg : regs) next = contents.emplace(next, place, reg) + 1;
 }
@@ -129,22 +133,35 @@ private:
     void pass_arguments(const Block& block, Contents& contents) const {
         const std::vector<Reg>& phis = f_.blocks[block.successors[0]].phis;
         if (phis.empty()) return;
-        Contents after;
+        std::vector<std::pair<Reg, Reg>> passed(phis.size());
+        for (size_t i = 0; i < phis.size(); ++i) passed[i] = {block.arguments[i], phis[i]};
+        std::ranges::sort(passed);
+        Contents added;
         for (const auto& [where, reg] : contents) {
-            if (!std::ranges::binary_search(phis, reg)) after.emplace_back(where, reg);
-            for (size_t i = 0; i < phis.size(); ++i) {
-                if (block.arguments[i] == reg) after.emplace_back(where, phis[i]);
-            }
+            if (reg < passed.front().first || reg > passed.back().first) continue;
+            for (const auto& [argument, phi] : std::ranges::equal_range(passed, reg, {}, &std::pair<Reg, Reg>::first))
+                added.emplace_back(where, phi);
         }
-        std::ranges::sort(after);
-        contents = std::move(after);
+        std::erase_if(contents, [&](const Holding& held) {
+            return held.second >= phis.front() && held.second <= phis.back() &&
+                   std::ranges::binary_search(phis, held.second);
+        });
+        std::ranges::sort(added);
+        const auto middle = contents.insert(contents.end(), added.begin(), added.end());
+        std::ranges::inplace_merge(contents, middle);
     }
 
     void arrive(uint32_t number, const Contents& contents) {
         std::optional<Contents>& entry = entries_[number];
+        if (entry && std::ranges::includes(contents, *entry)) return;
+        pending_.insert(number);
+        if (!entry) {
+            entry = contents;
+            return;
+        }
         Contents agreed;
-        std::ranges::set_intersection(entry ? *entry : contents, contents, std::back_inserter(agreed));
-        if (!entry || agreed.size() != entry->size()) pending_.insert(number);
+        agreed.reserve(entry->size());
+        std::ranges::set_intersection(*entry, contents, std::back_inserter(agreed));
         entry = std::move(agreed);
     }
 

@@ -73,7 +73,7 @@ bool Pipeline::prepare(Program& p) const {
     if (target_ == nullptr) return false;
     run("lower_subgroups", p, lower_subgroups);
     run("lower_types", p, lower_types);
-    const bool spans_groups = should_span_groups(p);
+    const bool spans_groups = should_span_groups(p, target_->machine);
     if (spans_groups) run("detach_groups", p, detach_groups);
     return spans_groups;
 }
@@ -85,6 +85,7 @@ void Pipeline::fix_parameters(Program& p, std::span<const Value> loads,
 
 Fold Pipeline::fold_grid(Program& p, uint32_t items) const {
     Fold fold;
+    if (p.subgroup_size > 1) return fold;
     phases_.run("fold_grid", p, [&] {
         fold = find_fold(p, items);
         if (fold.row != 0) heddle::fold_grid(p, fold);
@@ -139,7 +140,7 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const bool optimises = options_.level != Level::none;
     const uint32_t items = padded_items(p, machine);
     const bool spans_groups = request.exact != nullptr ? request.exact->spans_groups : request.spans_groups;
-    const bool could_spread = request.thorough && spans_groups && can_spread_loops(p);
+    const bool could_spread = request.thorough && spans_groups && p.subgroup_size == 1 && can_spread_loops(p);
     const bool is_sparse = request.exact == nullptr && Box{.end = request.items}.volume() < machine.lanes;
     const Gang* exact = could_spread && is_sparse ? &spreading_gang : request.exact;
     const bool is_scalar = exact != nullptr && exact->scalar;

@@ -44,6 +44,8 @@ Interval bitwise(Op op, Interval a, Interval b) {
         return Interval::exactly(op == Op::and_ ? a.low & b.low : op == Op::or_ ? a.low | b.low : a.low ^ b.low);
     }
     if (op == Op::and_) {
+        const bool rounds_down = b.is_single() && b.low < 0 && std::has_single_bit(static_cast<uint64_t>(-b.low));
+        if (rounds_down) return {a.low & b.low, a.high & b.low};
         if (!a.not_negative() && !b.not_negative()) return {};
         return {0, std::min(as_unsigned(a).high, as_unsigned(b).high)};
     }

@@ -261,7 +261,9 @@ private:
         if (inst.op == Op::load) return p_.memories[inst.memory].space == Space::constants ? 0 : data;
         if (!has(inst.op, property::pure) || has(inst.op, property::list)) return inst.op == Op::phi ? data : 0;
         const uint8_t sources = sources_[inst.args[0]] | sources_[inst.args[1]] | sources_[inst.args[2]];
-        const bool forgets = inst.op == Op::and_ || inst.op == Op::urem || inst.op == Op::ftos || inst.op == Op::ftou;
+        const bool rounds = p_.is_constant(inst.args[1]) && p_[inst.args[1]].low() > INT32_MAX;
+        const bool forgets =
+            (inst.op == Op::and_ && !rounds) || inst.op == Op::urem || inst.op == Op::ftos || inst.op == Op::ftou;
         return forgets ? data : sources;
     }
 

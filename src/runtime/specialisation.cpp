@@ -22,6 +22,20 @@ Box probe_of(Box box) {
     return box;
 }
 
+// The least margin that is enough, given that `enough` is. It bisects, trying the thin ones first.
+template <class Test>
+uint32_t least_margin(uint32_t enough, const Test& is_enough) {
+    for (uint32_t too_thin = 0, margin = 0; too_thin < enough;
+         margin = std::min((too_thin + enough) / 2, 4 * too_thin)) {
+        if (is_enough(margin)) {
+            enough = margin;
+        } else {
+            too_thin = margin + 1;
+        }
+    }
+    return enough;
+}
+
 }  // namespace
 
 Specialisation::Specialisation(Program optimised, bool spans_groups, Fold fold, const Pipeline& pipeline,
@@ -42,6 +56,25 @@ bool Specialisation::allows(const Facts& found, const Facts& assumed) const {
     return implies(found, assumed) || assumed == general_;
 }
 
+Box Specialisation::busy_part(const Situation& launch, Box whole) const {
+    const auto is_busy = [&](const Box& slab) {
+        const Facts facts = facts_in(launch, slab);
+        for (Value v = 1; v < program_.size(); ++v) {
+            if (has(program_[v].op, property::effect) && facts[v].kind != Fact::Kind::unreachable) return true;
+        }
+        return false;
+    };
+    // A work-item with no effect of its own may still hand values to its subgroup.
+    for (unsigned axis = 0; axis < 3 && spans_groups_ && program_.subgroup_size == 1; ++axis) {
+        whole.end[axis] -= least_margin(whole.length(axis) - 1, [&](uint32_t margin) {
+            Box slab = whole;
+            slab.begin[axis] = whole.end[axis] - margin - 1;
+            return is_busy(slab);
+        });
+    }
+    return whole;
+}
+
 // Moves each side of the box out as far as the facts hold.
 Box Specialisation::grow(const Situation& launch, const Facts& assumed, const Box& whole, Box box) const {
     const auto holds = [&](const Box& candidate) { return allows(facts_in(launch, candidate), assumed); };
@@ -51,18 +84,11 @@ Box Specialisation::grow(const Situation& launch, const Facts& assumed, const Bo
             Box trial = box;
             uint32_t& side = (upper ? trial.end : trial.begin)[axis];
             const uint32_t edge = (upper ? whole.end : whole.begin)[axis];
-            // Bisects on the margin left outside, trying the thin ones first.
-            uint32_t enough = upper ? edge - side : side - edge;
-            for (uint32_t too_thin = 0, margin = 0; too_thin < enough;
-                 margin = std::min((too_thin + enough) / 2, 4 * too_thin)) {
-                side = upper ? edge - margin : edge + margin;
-                if (holds(trial)) {
-                    enough = margin;
-                } else {
-                    too_thin = margin + 1;
-                }
-            }
-            side = upper ? edge - enough : edge + enough;
+            const auto leave = [&](uint32_t margin) { side = upper ? edge - margin : edge + margin; };
+            leave(least_margin(upper ? edge - side : side - edge, [&](uint32_t margin) {
+                leave(margin);
+                return holds(trial);
+            }));
             box = trial;
         }
     }
@@ -111,7 +137,9 @@ Variant* Specialisation::find_interior(const Situation& launch, const Box& whole
     }
     if (rivals + 1 == most_variants) facts = general_ = find_facts(program_);
     box = grow(launch, facts, whole, probe);
-    return &compile(std::move(facts), interior_role, request_for(box.lengths()));
+    GangRequest request = request_for(box.lengths());
+    request.room = box;
+    return &compile(std::move(facts), interior_role, request);
 }
 
 const Variant& Specialisation::find_border(const Situation& launch, unsigned axis, const Box& cover,
@@ -125,11 +153,11 @@ const Variant& Specialisation::find_border(const Situation& launch, unsigned axi
     return compile(std::move(facts), axis, request_for(slab));
 }
 
-std::vector<Gang> Specialisation::alternatives(const Variant& variant, const Extent& size) const {
+std::vector<Gang> Specialisation::alternatives(const Variant& variant, const Box& room) const {
     const Routine& routine = variant.routine;
     const bool is_free = pipeline_.options().gang_registers == 0 && pipeline_.phases().is_enabled("tune");
     if (trials_ == most_trials || !routine.gang.thorough || !is_free) return {};
-    return nearby_gangs(program_, pipeline_.target()->machine, routine.gang, size, routine.traits);
+    return nearby_gangs(program_, pipeline_.target()->machine, routine.gang, room, routine.traits);
 }
 
 Variant& Specialisation::recompile(const Variant& variant, const Gang& gang) {

@@ -30,14 +30,16 @@ public:
 
     // Situation::items is ignored in all of these, and boxes count what routines do.
 
+    // Without the far ends of a grid that was rounded up to whole groups, where work-items provably do nothing.
+    Box busy_part(const Situation& launch, Box whole) const;
     // A variant for most of `whole`, and the box in which it may run. Null if there is none and it may not compile one.
     // `is_provisional` says that a compile would give a better one.
     Variant* find_interior(const Situation& launch, const Box& whole, bool may_compile, Box& box, bool& is_provisional);
     // A variant that may run all of `cover`, of which it gets slabs of the size `slab`.
     const Variant& find_border(const Situation& launch, unsigned axis, const Box& cover, const Extent& slab);
 
-    // What the tuner may try in place of a variant that runs a box of this size.
-    std::vector<Gang> alternatives(const Variant& variant, const Extent& size) const;
+    // What the tuner may try in place of a variant that runs this box.
+    std::vector<Gang> alternatives(const Variant& variant, const Box& room) const;
     Variant& recompile(const Variant& variant, const Gang& gang);
 
 private:

@@ -9,6 +9,7 @@
 
 #include "ir/slots.h"
 #include "opt/parameters.h"
+#include "runtime/tiles.h"
 #include "spmd/frame.h"
 
 namespace heddle {
@@ -20,6 +21,7 @@ constexpr size_t most_plans = 256;
 constexpr double tiny_ns = 40;
 constexpr double shortest_typical_ns = 10e3;  // a gang that wins within the cache is a bad start for other launches
 constexpr double planning_share = 0.1;        // of the price of a compile
+constexpr double typical_gain = 4;            // of an interior over the baseline
 
 // What a specialisation may rely on, other than parameters. A line is a launch along x alone, from the origin.
 // `copied` says that each thread has its own copy of the accumulators.
@@ -257,8 +259,9 @@ bool Specialiser::make_plan(Remembered& made, const Launch& launch, bool may_com
         plan.borders.fill(&baseline_);
     }
     Constants constants;
-    made.best = made.specialisation->find_interior(situation_of(launch, constants), plan.whole, may_compile, made.room,
-                                                   made.is_provisional);
+    const Situation situation = situation_of(launch, constants);
+    plan.whole = made.specialisation->busy_part(situation, plan.whole);
+    made.best = made.specialisation->find_interior(situation, plan.whole, may_compile, made.room, made.is_provisional);
     if (made.best == nullptr) return false;
     if (may_compile) owed_ns_ = 0;
     walk_blindly(made);
@@ -299,10 +302,12 @@ void Specialiser::improve_borders(Remembered& remembered, const Launch& launch, 
 
 void Specialiser::tune(Remembered& remembered) {
     const Routine& best = remembered.best->routine;
-    if (remembered.is_provisional || !remembered.tuner.is_due(compile_ns_ + (250.0 * best.stats.instructions))) return;
+    // Every thread waits while one compiles.
+    const double price_ns =
+        (compile_ns_ + (250.0 * best.stats.instructions)) * threads_for(remembered.plan.expected_ns);
+    if (remembered.is_provisional || !remembered.tuner.is_due(price_ns)) return;
     const Stopwatch stopwatch(compile_ms_);
-    const std::vector<Gang> gangs =
-        remembered.specialisation->alternatives(*remembered.best, remembered.room.lengths());
+    const std::vector<Gang> gangs = remembered.specialisation->alternatives(*remembered.best, remembered.room);
     const std::optional<Gang> gang = remembered.tuner.start_trial(best.gang, gangs);
     if (!gang) return;
     remembered.challenger = &remembered.specialisation->recompile(*remembered.best, *gang);
@@ -312,7 +317,7 @@ void Specialiser::tune(Remembered& remembered) {
 void Specialiser::walk_blindly(Remembered& remembered) {
     for (unsigned step = 0; step < pipeline_.options().tuning_steps; ++step) {
         const Variant& from = *remembered.best;
-        const std::vector<Gang> gangs = remembered.specialisation->alternatives(from, remembered.room.lengths());
+        const std::vector<Gang> gangs = remembered.specialisation->alternatives(from, remembered.room);
         if (gangs.empty()) return;
         // The rarer kinds of gang come first.
         const size_t choice = from.routine.stats.instructions % (2 * gangs.size());
@@ -333,7 +338,10 @@ Plan Specialiser::plan(const Launch& launch, const Key& key, unsigned unrecorded
         owed_ns_ += unrecorded_ns;
         // Until a launch has been timed, a loop may be far longer than it was guessed to be. One group is the test.
         const Box whole = whole_box(launch);
-        const double doubt = measured_ ? 1 : launch.groups == Extent{1, 1, 1} ? 0 : prepared_.uses(Op::loop) ? 16 : 1;
+        const double doubt = timed_ != Timed::nothing           ? 1
+                             : launch.groups == Extent{1, 1, 1} ? 0
+                             : prepared_.uses(Op::loop)         ? 16
+                                                                : 1;
         const double expected_ns = whole.volume() * baseline_ns_per_unit_ * doubt;
         const Plan baseline{.whole = whole, .borders = {nullptr, nullptr, &baseline_}, .expected_ns = expected_ns};
         if (!specialises || !can_afford(owed_ns_ + expected_ns, planning_share * compile_ns_)) return baseline;
@@ -357,9 +365,13 @@ void Specialiser::record(const Key& key, const Plan& plan, double ns) {
     const std::scoped_lock lock(mutex_);
     if (plan.interior == nullptr) {
         baseline_ns_per_unit_ = ns / plan.whole.volume();
-        measured_ = true;
+        timed_ = Timed::baseline;
         owed_ns_ += ns;
         return;
+    }
+    if (timed_ != Timed::baseline) {
+        baseline_ns_per_unit_ = typical_gain * ns / plan.whole.volume();
+        timed_ = Timed::interior;
     }
     if (plans_.front()->key != key || plans_.front()->plan.interior != plan.interior) return;
     Remembered& remembered = *plans_.front();

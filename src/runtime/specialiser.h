@@ -81,7 +81,7 @@ private:
     std::vector<std::unique_ptr<Remembered>> plans_;  // the most recently used first
     const Routine* latest_ = &baseline_;
     double baseline_ns_per_unit_;
-    bool measured_ = false;
+    enum class Timed : uint8_t { nothing, interior, baseline } timed_ = Timed::nothing;  // what that comes from
     double compile_ms_ = 0;
     double owed_ns_ = 0;  // spent in the baseline since the last compile
 };

@@ -15,9 +15,14 @@ constexpr double most_tiles_per_thread = 48;
 
 }  // namespace
 
+unsigned threads_for(double expected_ns) {
+    if (expected_ns < shortest_shared_ns) return 1;
+    return static_cast<unsigned>(std::min<double>(expected_ns / shortest_tile_ns, settings().threads));
+}
+
 Tiles::Tiles(const Box& whole, const Box& inner, const Extent& step, double expected_ns)
     : whole_(whole), inner_(inner), step_(step) {
-    if (expected_ns < shortest_shared_ns || settings().threads == 1) return;
+    if (threads_for(expected_ns) == 1) return;
     auto wanted =
         static_cast<uint32_t>(std::min(expected_ns / shortest_tile_ns, most_tiles_per_thread * settings().threads));
     for (unsigned axis = 3; axis-- > 0;) {

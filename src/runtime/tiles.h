@@ -6,6 +6,9 @@
 
 namespace heddle {
 
+// How many share a launch that takes this long in all, if it can be cut finely enough.
+unsigned threads_for(double expected_ns);
+
 class Tiles {
 public:
     // The cuts fall inside `inner`, at whole steps from its beginning. A short launch is one tile.

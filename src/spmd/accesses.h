@@ -91,7 +91,8 @@ private:
     Place first_place(const Access& leader, const Windows& windows);
     std::vector<Part> move_structs(std::span<const Access> accesses, const Windows& windows);
     std::vector<Part> load_windows(std::span<const Access> accesses, const Windows& planned);
-    void store_windows(std::span<const Access> accesses, const Windows& windows);
+    void store_windows(std::span<const Access> accesses, const Windows& windows, const Part& mask);
+    bool can_mask_windows(std::span<const Access> accesses, const Windows& windows) const;
     std::vector<Part> move_strided(std::span<const Access> accesses);
 
     // accesses_rows.cpp

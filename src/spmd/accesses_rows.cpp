@@ -6,6 +6,7 @@
 
 #include "spmd/accesses.h"
 #include "spmd/frame.h"
+#include "spmd/route.h"
 
 namespace heddle {
 namespace {
@@ -33,11 +34,6 @@ Quartet transposed(Builder& b, unsigned width, const Quartet& m) {
 // Of 64-bit values, in each quad.
 std::array<Value, 2> transposed(Builder& b, unsigned width, Value x, Value y) {
     return {pick_pairs(b, width, x, y, 0, 1), pick_pairs(b, width, x, y, 2, 3)};
-}
-
-Value with_quad(Builder& b, Value matrix, unsigned position, Value quad) {
-    if (position == 0) return quad;
-    return b.append({.op = Op::insert_quad, .type = Type::vi32, .args = {matrix, quad}, .imm = position});
 }
 
 Value quad_of(Builder& b, Value matrix, unsigned position) {
@@ -140,6 +136,11 @@ std::vector<Part> AccessBuilder::load_rows(std::span<const Access> accesses, con
     for (const Rows::Row& row : rows.rows) {
         if (rows.least.inst.bytes == 8) {
             for (const unsigned half : {0, 1}) read_pairs(row, half);
+            continue;
+        }
+        if (row.is_single() && parts_.machine.mask_registers != 0) {
+            const Place place = vector_place(rows.least.inst, index) + row.start;
+            for (const auto& [offset, i] : row.words) results[i] = gather_from(place, accesses[i], {.offset = 1});
             continue;
         }
         Quartet columns{};

@@ -6,6 +6,7 @@
 
 #include "opt/analysis.h"
 #include "spmd/gang.h"
+#include "spmd/neighbours.h"
 #include "spmd/steps.h"
 
 namespace heddle {
@@ -35,7 +36,16 @@ struct Delay {
 class Model {
 public:
     Model(const Program& p, Value first, Value last, const Machine& machine)
-        : p_(p), first_(first), last_(last), machine_(machine), steps_(p, first, last) {}
+        : p_(p), first_(first), last_(last), machine_(machine), steps_(p, first, last), neighbours_(last - first) {
+        for (Value v = first; v < last; ++v) {
+            const bool moves_words = (p[v].op == Op::load || p[v].op == Op::store) && p[v].bytes == 4;
+            if (!moves_words || neighbours_[v - first] != 0 || shape(p[v].args[0]).axes() == 0) continue;
+            const std::vector<Value> members = find_neighbours(p, v);
+            for (const Value member : members) {
+                if (inside(member)) neighbours_[member - first] = static_cast<uint8_t>(members.size());
+            }
+        }
+    }
 
     // The relative cost of the accesses, with these lanes along each axis.
     double access_cost(const Extent& lanes) const {
@@ -49,6 +59,7 @@ public:
     }
 
     void measure(const Extent& lanes) {
+        stretches_.clear();
         lane_axes_ = Shape{{lanes[0] - 1, lanes[1] - 1, lanes[2] - 1}}.axes();
         std::vector<Value> last_use(last_ - first_);
         for (Value v = first_; v < last_; ++v) {
@@ -108,7 +119,29 @@ private:
                     ? lanes[axis]
                     : std::min<double>(lanes[axis], std::max(1.0, std::fabs(1.0 * step) * inst.scale() / inst.bytes));
         }
-        return vectors == 1 ? machine_.access_costs.whole : machine_.access_costs.piece * vectors;
+        const AccessCosts& costs = machine_.access_costs;
+        const double count = neighbours_[v - first_];
+        if (vectors == 1 || count < 2 || interleaved) return vectors == 1 ? costs.whole : costs.piece * vectors;
+        // Neighbours share their vectors, which are packed and transposed, and then spread over lanes that agree.
+        const double places = distinct_places(v, lanes), packed = std::max(1.0, places * count / machine_.lanes);
+        const double moved = std::max(vectors, packed);
+        const double shuffles =
+            moved - packed + (packed * std::log2(std::min(count, places))) + (places < machine_.lanes ? count : 0);
+        return std::min(costs.piece * vectors, ((costs.whole * moved) + (costs.shuffle * shuffles)) / count);
+    }
+
+    unsigned distinct_places(Value access, const Extent& lanes) const {
+        unsigned places = 1;
+        for (unsigned axis = 0; axis < 3; ++axis)
+            places *= shape(p_[access].args[0]).steps[axis] != 0 ? lanes[axis] : 1;
+        return places;
+    }
+
+    // Neighbouring loads can stay packed until each is needed.
+    double registers_for(Value v, const Extent& lanes) const {
+        if (p_[v].op == Op::load && neighbours_[v - first_] > 1)
+            return std::sqrt(1.0 * distinct_places(v, lanes) / machine_.lanes);
+        return bit_width(p_[v].type) == 64 ? 2 : 1;
     }
 
     // Indices that follow the ids stay in scalar registers, and their constants go into addresses.
@@ -127,8 +160,7 @@ private:
         double peak = -1;
         const auto count_live = [&](Value v, double change) {
             if (v < first || v >= last || is_scalar(v) || p_.is_constant(v) || p_[v].type == Type::none) return;
-            (p_[v].type == Type::b1 ? masks : vectors)[shape(v).axes()] +=
-                change * (bit_width(p_[v].type) == 64 ? 2 : 1);
+            (p_[v].type == Type::b1 ? masks : vectors)[shape(v).axes()] += change * registers_for(v, lanes);
         };
         for (Value v = first; v < last; ++v) {
             const Inst& inst = p_[v];
@@ -172,6 +204,7 @@ private:
     const Value first_, last_;
     const Machine& machine_;
     const Steps steps_;
+    std::vector<uint8_t> neighbours_;  // of each access to words, itself included
     unsigned lane_axes_ = 0;
     std::vector<Stretch> stretches_;
 };
@@ -184,13 +217,22 @@ double occupancy(const Extent& items, const Extent& piece) {
     return share;
 }
 
-Extent choose_lanes(const Model& model, unsigned width, const Extent& items) {
+// How much longer the box takes because gangs do not tile it: lanes idle, or slower code runs what is left over.
+double misfit(const Extent& lanes, const Extent& registers, const GangRequest& request) {
+    const Gang single{.spans_groups = true, .lanes = lanes}, gang{true, lanes, registers};
+    const double most = whole_gangs_in(request.room, single).volume();
+    const double share = most > 0 ? whole_gangs_in(request.room, gang).volume() / most
+                                  : occupancy(request.items, {gang.length(0), gang.length(1), gang.length(2)});
+    return 1 / (share * share);
+}
+
+Extent choose_lanes(const Model& model, unsigned width, unsigned subgroup_size, const Extent& items) {
     const Extent shapes[] = {{width, 1, 1},     {8, width / 8, 1}, {4, width / 4, 1},
                              {2, width / 2, 1}, {1, width, 1},     {1, 1, width}};
     Extent best{};
     double least = INFINITY;
     for (const Extent& lanes : shapes) {
-        if (lanes[0] > width) continue;
+        if (lanes[0] > width || lanes[0] < subgroup_size) continue;
         const double cost = (model.access_cost(lanes) + 1) / occupancy(items, lanes);
         if (cost < 0.9 * least) std::tie(best, least) = std::pair(lanes, cost);
     }
@@ -264,15 +306,13 @@ Gang choose_gang(const Program& p, const Machine& machine, const GangRequest& re
     }
     if (!request.thorough) return gang;
     Model model(p, 1, p.size(), machine);
-    gang.lanes = choose_lanes(model, machine.lanes, request.items);
+    gang.lanes = choose_lanes(model, machine.lanes, p.subgroup_size, request.items);
     model.measure(gang.lanes);
     const auto best_shape = [&](unsigned count) {
         std::pair<double, Extent> best{INFINITY, {count, 1, 1}};
         for (unsigned across = count; across > 0; across /= 2) {
             for (const Extent& registers : {Extent{across, count / across, 1}, Extent{across, 1, count / across}}) {
-                const Extent size{gang.lanes[0] * registers[0], gang.lanes[1] * registers[1],
-                                  gang.lanes[2] * registers[2]};
-                const double cost = model.cycles_per_register(registers) / std::pow(occupancy(request.items, size), 2);
+                const double cost = model.cycles_per_register(registers) * misfit(gang.lanes, registers, request);
                 if (cost < 0.98 * best.first) best = {cost, registers};
             }
         }

@@ -11,6 +11,7 @@ namespace heddle {
 struct AccessCosts {
     double whole = 1.5;         // of one vector, or one scalar
     double piece = 2;           // of each vector or lane of an access that takes several
+    double shuffle = 1.5;       // of each step in sorting the words of several vectors
     unsigned table_words = 16;  // the most that permutations look up faster than a gather does
 };
 
@@ -77,13 +78,15 @@ inline uint32_t padded(uint32_t items, const Program& p, const Machine& machine)
 inline uint32_t padded_items(const Program& p, const Machine& machine) { return padded(p.group_items(), p, machine); }
 
 // Whether the kernel's gangs should span groups: it cannot tell, or it can but its groups are too small to fill one.
-bool should_span_groups(const Program& p);
+// Its subgroups must then be runs along x, and so must a gang's lanes, of a subgroup or more.
+bool should_span_groups(const Program& p, const Machine& machine);
 
 struct GangRequest {
     bool spans_groups = false;
     bool thorough = false;
     unsigned registers = 0;       // per value, or 0 to choose
     Extent items{};               // of the box that it will run on, when it spans groups
+    Box room{};                   // that box, if only whole gangs in it will run
     const Gang* exact = nullptr;  // if set, there is nothing to choose
 };
 

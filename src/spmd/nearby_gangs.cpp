@@ -43,7 +43,7 @@ void add_for_divergence(const Machine& machine, const Gang& gang, std::vector<Ga
 
 }  // namespace
 
-std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const Gang& gang, const Extent& items,
+std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const Gang& gang, const Box& room,
                                const CodeTraits& traits) {
     std::vector<Gang> gangs;
     if (gang.loop_registers != 0 && gang.loop_registers < most_loop_registers)
@@ -58,17 +58,18 @@ std::vector<Gang> nearby_gangs(const Program& p, const Machine& machine, const G
     if (traits.is_tangled) gangs.emplace_back(gang).untangles = !gang.untangles;
     const bool is_irregular = traits.could_guess || (p.uses(Op::loop) && Uniformity(p).diverges());
     if (gang.spans_groups && is_irregular) add_for_divergence(machine, gang, gangs);
-    const double volume = Box{.end = items}.volume() * (gang.spans_groups ? 1 : p.group_items());
+    const double volume = room.volume() * (gang.spans_groups ? 1 : p.group_items());
     if (machine.prefetches && volume >= fewest_uncached_items) gangs.emplace_back(gang).prefetches = !gang.prefetches;
     std::erase_if(gangs, [&](const Gang& other) {
         const unsigned count = other.register_count();
         if (count < subgroup_registers(p, machine) || count > most_registers) return true;
+        if (other.lanes[0] < std::min(p.subgroup_size, machine.lanes)) return true;
         if (other.per_region) return false;
         if (other.registers == gang.registers && other.untangles != gang.untangles && !traits.is_tangled) return true;
         if (count > traits.widest_registers && traits.instructions > most_instructions) return true;
         if (!other.spans_groups) return padded_items(p, machine) / machine.lanes % count != 0;
         // What whole gangs leave over runs in slower code.
-        return whole_gangs_in({.end = items}, other).volume() <= 0.9 * whole_gangs_in({.end = items}, gang).volume();
+        return whole_gangs_in(room, other).volume() <= 0.9 * whole_gangs_in(room, gang).volume();
     });
     return gangs;
 }

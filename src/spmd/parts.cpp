@@ -63,8 +63,12 @@ Value PartBuilder::any(const Part& mask) {
     return mask.pattern != 0 ? b.boolean(true) : scalar(mask, Type::b1);
 }
 
-void PartBuilder::note_multiple(Value phi, uint32_t multiple) {
-    aligned_phis_.emplace_back(phi, std::countr_zero(multiple));
+void PartBuilder::note_zeros(Value phi, unsigned zeros) {
+    if (b[phi].op == Op::phi) aligned_phis_.emplace_back(phi, zeros);
+}
+
+unsigned PartBuilder::low_zeros(const Part& uniform) const {
+    return std::min<unsigned>(low_zeros(uniform.value), std::countr_zero(uniform.offset));
 }
 
 unsigned PartBuilder::low_zeros(Value v, unsigned depth) const {
@@ -127,6 +131,18 @@ bool PartBuilder::try_bitwise(Op op, const Part& x, const Part& y, Part& result)
     const Value high = b.op_imm(Op::add, x.value, x.offset & ~low);
     const bool keeps_high = op == Op::and_ && (y.offset | low) == ~0U;
     result = of_lanes(constants, keeps_high ? high : b.op_imm(op, high, shifts ? y.offset : y.offset & ~low));
+    return true;
+}
+
+// A shift that drops only zeros of the scalar acts on it and on the constants apart, if their sum cannot wrap.
+bool PartBuilder::try_shift(Op op, const Part& x, const Part& y, Part& result) {
+    if ((op != Op::lshr && op != Op::ashr) || y.value != 0 || y.pattern != 0 || x.pattern == 0) return false;
+    if (y.offset >= 32 || low_zeros(x.value) < y.offset) return false;
+    const Interval range = find_nearby_range(b.program(), x.value);
+    const Lanes constants = constants_of(x);
+    if (!range.not_negative() || range.high + *std::ranges::max_element(constants) > INT32_MAX) return false;
+    const Part shifted = fold({.op = op, .type = Type::i32}, Type::i32, {x, y, {}});
+    result = of_lanes(constants_of(shifted), b.op_imm(op, x.value, y.offset));
     return true;
 }
 
@@ -226,7 +242,8 @@ Part PartBuilder::apply(const Inst& inst, Type from, const std::array<Part, 3>& 
         if (x.value == 0 && y.value == 0 && z.value == 0 && has(inst.op, property::folds))
             return fold(inst, from, operands);
         Part result;
-        if (from == Type::i32 && (try_linear(inst.op, x, y, result) || try_bitwise(inst.op, x, y, result)))
+        if (from == Type::i32 && (try_linear(inst.op, x, y, result) || try_bitwise(inst.op, x, y, result) ||
+                                  try_shift(inst.op, x, y, result)))
             return result;
     }
     const bool uniform = shaped && x.pattern == 0 && y.pattern == 0 && z.pattern == 0;

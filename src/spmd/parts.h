@@ -46,8 +46,9 @@ public:
     Part select(Type type, const Part& mask, const Part& x, const Part& y);
     Part permute(const Part& part, Type type, const Lanes& sources);
 
-    // Says that a loop's parameter is always a multiple of `multiple`.
-    void note_multiple(Value phi, uint32_t multiple);
+    // Says that so many low bits of a loop's parameter are always zero. Parameters must come in order.
+    void note_zeros(Value phi, unsigned zeros);
+    unsigned low_zeros(const Part& uniform) const;
 
     Builder& b;
     const Machine& machine;
@@ -58,6 +59,7 @@ private:
     Part fold(const Inst& inst, Type from, const std::array<Part, 3>& operands);
     bool try_linear(Op op, const Part& x, const Part& y, Part& result);
     bool try_bitwise(Op op, const Part& x, const Part& y, Part& result);
+    bool try_shift(Op op, const Part& x, const Part& y, Part& result);
     Part apply_uniform(const Inst& inst, Type from, const std::array<Part, 3>& operands);
     Part apply_varying(const Inst& inst, Type from, const std::array<Part, 3>& operands);
     Value vector_op(Op op, Type type, Value x, Value y, Value z);

@@ -68,13 +68,14 @@ private:
 
 }  // namespace
 
-bool should_span_groups(const Program& p) {
+bool should_span_groups(const Program& p, const Machine& machine) {
     constexpr uint32_t small_group = 16;
     const auto cooperates = [&](const Inst& inst) {
         return inst.op == Op::barrier || inst.op == Op::quad_swap ||
                (is_access(inst.op) && p.memories[inst.memory].space == Space::shared);
     };
-    if (p.subgroup_size > 1 || std::ranges::any_of(p.insts, cooperates)) return false;
+    if (std::ranges::any_of(p.insts, cooperates)) return false;
+    if (p.subgroup_size > 1) return p.group_items() < machine.lanes && p.group_size[0] % p.subgroup_size == 0;
     return p.group_items() < small_group || std::ranges::none_of(p.insts, observes_group);
 }
 

@@ -25,7 +25,12 @@ public:
         std::ranges::copy_if(available, std::back_inserter(pieces),
                              [&](const Piece& piece) { return count(piece) > 0; });
         if (wanted.size() == 1) return results.push_back(assemble(std::move(pieces), wanted[0]));
-        if (pieces.size() > std::max<size_t>(wanted.size(), 2)) pieces = pack_pairs(pieces);
+        if (pieces.size() > std::max<size_t>(wanted.size(), 2)) {
+            pieces = pack_pairs(pieces, {});
+        } else if (wanted.size() >= 2 * pieces.size() && is_scattered(wanted[0], pieces)) {
+            // Elements are wanted in several lanes. The fewer pieces hold them, the fewer shuffles each result takes.
+            pieces = pack_pairs(pieces, pieces.size() == 2 ? wanted : std::span<const Lanes>());
+        }
         solve(pieces, wanted.first(wanted.size() / 2), results);
         solve(pieces, wanted.subspan(wanted.size() / 2), results);
     }
@@ -36,6 +41,34 @@ private:
     unsigned count(const Piece& piece) const {
         return std::count_if(piece.holds.begin(), piece.holds.begin() + width_,
                              [&](uint32_t e) { return is_needed(e); });
+    }
+
+    bool is_scattered(const Lanes& lanes, const std::vector<Piece>& pieces) const {
+        const auto contributes = [&](const Piece& piece) {
+            return std::any_of(lanes.begin(), lanes.begin() + width_, [&](uint32_t e) {
+                return e != unwanted && std::count(piece.holds.begin(), piece.holds.begin() + width_, e) != 0;
+            });
+        };
+        return std::ranges::count_if(pieces, contributes) > 1;
+    }
+
+    // The needed elements of two pieces. Each goes to a lane where a result wants it, if one is free, since what is
+    // then left to do is mostly a shuffle that the CPU has an instruction for.
+    Lanes arrange(const Piece& x, const Piece& y, std::span<const Lanes> results) const {
+        Lanes layout;
+        layout.fill(unwanted);
+        const auto lacks = [&](uint32_t e) { return is_needed(e) && std::ranges::find(layout, e) == layout.end(); };
+        for (const Lanes& lanes : results) {
+            for (unsigned l = 0; l < width_; ++l) {
+                if (layout[l] == unwanted && lacks(lanes[l])) layout[l] = lanes[l];
+            }
+        }
+        for (const Piece* piece : {&x, &y}) {
+            for (const uint32_t e : std::span(piece->holds).first(width_)) {
+                if (lacks(e)) *std::ranges::find(layout, unwanted) = e;
+            }
+        }
+        return layout;
     }
 
     // As much of `wanted` as the two pieces hold, each element in its lane.
@@ -63,21 +96,14 @@ private:
         return result;
     }
 
-    std::vector<Piece> pack_pairs(const std::vector<Piece>& pieces) {
+    std::vector<Piece> pack_pairs(const std::vector<Piece>& pieces, std::span<const Lanes> results) {
         std::vector<Piece> packed;
         for (size_t i = 0; i < pieces.size(); ++i) {
             if (i + 1 == pieces.size() || count(pieces[i]) + count(pieces[i + 1]) > width_) {
                 packed.push_back(pieces[i]);
                 continue;
             }
-            Lanes wanted;
-            wanted.fill(unwanted);
-            auto* next = wanted.begin();
-            for (const Piece& piece : {pieces[i], pieces[i + 1]}) {
-                next = std::copy_if(piece.holds.begin(), piece.holds.begin() + width_, next,
-                                    [&](uint32_t e) { return is_needed(e); });
-            }
-            packed.push_back(combine(pieces[i], pieces[i + 1], wanted));
+            packed.push_back(combine(pieces[i], pieces[i + 1], arrange(pieces[i], pieces[i + 1], results)));
             ++i;
         }
         return packed;
@@ -102,6 +128,11 @@ private:
 };
 
 }  // namespace
+
+Value with_quad(Builder& b, Value vector, unsigned position, Value quad) {
+    if (position == 0) return quad;
+    return b.append({.op = Op::insert_quad, .type = Type::vi32, .args = {vector, quad}, .imm = position});
+}
 
 std::vector<Value> route(Builder& b, unsigned width, Values sources, std::span<const Lanes> wanted) {
     std::vector<Piece> pieces(sources.size());

@@ -13,4 +13,7 @@ inline constexpr uint32_t unwanted = ~0U;
 // It splits the results in two, packs what each half needs, and goes on so: a transpose takes n log n shuffles.
 std::vector<Value> route(Builder& b, unsigned width, Values sources, std::span<const Lanes> wanted);
 
+// Fills a vector with quads, in order.
+Value with_quad(Builder& b, Value vector, unsigned position, Value quad);
+
 }  // namespace heddle

@@ -80,7 +80,7 @@ private:
     void count(Value first, Value end, uint32_t step, uint32_t multiple, const Body& body) {
         const Label loop = b.begin_loop({&first, 1});
         const Value counter = b.parameter(loop, 0);
-        parts_.note_multiple(counter, multiple);
+        parts_.note_zeros(counter, std::countr_zero(multiple));
         body(counter);
         const Value next = b.op_imm(Op::add, counter, step);
         b.break_if(b.op(Op::ule, end, next), loop);
@@ -368,6 +368,14 @@ private:
         }
     }
 
+    void note_alignment(Value loop, Value phi) {
+        const Value step = in[phi].type == Type::i32 ? find_induction(in, phi).step : 0;
+        if (step == 0) return;
+        const Value start = in.operands(loop)[in[phi].position()];
+        parts_.note_zeros(part(phi, 0).value,
+                          std::min(parts_.low_zeros(part(start, 0)), parts_.low_zeros(part(step, 0))));
+    }
+
     void take_carried(Value to, Values values) override {
         size_t taken = 0;
         for (Value phi = to + 1, last = in.after_phis(to); phi < last; ++phi) {
@@ -375,6 +383,7 @@ private:
                 part(phi, r) = parts_.of(values[taken++]);
                 if (uniformity_.varies(phi) && bit_width(in[phi].type) == 64) part(phi, r).upper = values[taken++];
             }
+            if (in[to].op == Op::loop && live[phi] != 0 && !uniformity_.varies(phi)) note_alignment(to, phi);
         }
     }
 

@@ -361,6 +361,76 @@ TEST_P(Execution, WhatALoneWorkItemReadsAndClearsCrossesABarrier) {
     }
 }
 
+TEST_P(Execution, AGridRoundedUpToGroupsStoresStructsOnlyWhereItsTestsAllow) {
+    const Kernel kernel = compile(R"(group 4 4 4
+        @out = buffer slot=0
+        @push = constants size=12
+        %x = global_id.0
+        %y = global_id.1
+        %z = global_id.2
+        %width:i32 = load @push[0]
+        %height:i32 = load @push[4]
+        %depth:i32 = load @push[8]
+        %x_in = slt %x, %width
+        %y_in = slt %y, %height
+        %z_in = slt %z, %depth
+        %xy_in = and %x_in, %y_in
+        %inside = and %xy_in, %z_in
+        %layer = mul %z, 8
+        %row = add %layer, %y
+        %start = mul %row, 40
+        %i = add %start, %x
+        %hash = mul %i, 40503
+        %bits = and %hash, 768
+        %chosen = ne %bits, 0
+        if %inside {
+            if %chosen {
+                store @out[%i * 12], %x
+                store @out[%i * 12 + 4], %y
+                store @out[%i * 12 + 8], %z
+            }
+        })");
+    for (const Extent& size : {Extent{37, 5, 1}, Extent{40, 8, 4}, Extent{1, 1, 3}, Extent{0, 8, 4}}) {
+        // The buffer ends inside a struct.
+        Words out(3 * ((40 * 8 * 3) + 18) + 1, 77);
+        const Words expected = tabulate(out.size(), [&](uint32_t word) {
+            const uint32_t i = word / 3;
+            const Extent place{i % 40, i / 40 % 8, i / 320};
+            const bool inside = place[0] < size[0] && place[1] < size[1] && place[2] < size[2];
+            return inside && ((i * 40503) & 768) != 0 ? place[word % 3] : 77;
+        });
+        run(kernel, {10, 2, 1}, {out}, bytes_of(size));
+        EXPECT_EQ(out, expected) << size[0];
+    }
+}
+
+// Several lanes of a register share each struct.
+TEST_P(Execution, RowsAndColumnsOfStructsMeet) {
+    std::string text = R"(group 8 8
+        @a = buffer slot=0
+        @b = buffer slot=1
+        @out = buffer slot=2
+        %x = global_id.0
+        %y = global_id.1
+        %row = mul %y, 50
+        %sum0 = add %x, %y
+    )";
+    for (int k = 0; k < 16; ++k) {
+        text += fmt::format("%a{0}:i32 = load @a[%x * 64 + {1}]\n %b{0}:i32 = load @b[%row * 16 + {2}]\n", k, 4 * k,
+                            4 * (k % 4));
+        text += fmt::format("%p{0} = mul %a{0}, %b{0}\n %sum{1} = add %sum{0}, %p{0}\n", k, k + 1);
+    }
+    const Kernel kernel = compile(text + "%start = mul %y, 8\n %i = add %start, %x\n store @out[%i * 4], %sum16");
+    Words a = scrambled(16 * 8), b = scrambled((200 * 15) + 4), out(8 * 16);
+    const Words expected = tabulate(out.size(), [&](uint32_t i) {
+        uint32_t sum = (i % 8) + (i / 8);
+        for (uint32_t k = 0; k < 16; ++k) sum += a[(16 * (i % 8)) + k] * b[(200 * (i / 8)) + (k % 4)];
+        return sum;
+    });
+    run(kernel, {1, 2, 1}, {a, b, out});
+    EXPECT_EQ(out, expected);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Execution, testing::Range<size_t>(0, configurations().size()), [](const auto& test) {
     std::string name = describe(configurations()[test.param]);
     std::ranges::replace(name, '/', '_');

@@ -19,7 +19,7 @@ struct Layout {
 
     uint32_t items() const { return group[0] * group[1] * group[2]; }
 };
-constexpr Layout layouts[] = {{{64, 1, 1}, 8}, {{7, 3, 2}, 16}, {{40, 1, 1}, 32}, {{3, 1, 1}, 1}};
+constexpr Layout layouts[] = {{{64, 1, 1}, 8}, {{8, 1, 1}, 8}, {{7, 3, 2}, 16}, {{40, 1, 1}, 32}, {{3, 1, 1}, 1}};
 
 // What one work-item can see of the others that run with it.
 struct Peers {

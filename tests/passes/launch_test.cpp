@@ -37,6 +37,12 @@ TEST(SpreadLoops, NeedsIterationsThatCannotMeet) {
     EXPECT_FALSE(spreads("%x = atomic_add @out[%i * 4], 1"));
 }
 
+TEST(Facts, RoundingDownKeepsARange) {
+    const std::string text = "%base = and %id, -16\n %i = add %base, 15\n store @out[%i * 4], 1";
+    EXPECT_EQ(fact_about(Op::store, text, 0, 992), Fact{Fact::Kind::in_bounds});
+    EXPECT_EQ(fact_about(Op::store, text, 0, 993), Fact{});
+}
+
 TEST(Facts, AnIndexIsNarrowedByALaterBranch) {
     const std::string text = "%next = add %lid, 1\n %few = ult %lid, 63\n if %few {\n store @tile[%next * 4], 1\n }";
     EXPECT_EQ(fact_about(Op::store, text, 0, 64), Fact{Fact::Kind::in_bounds});

@@ -94,7 +94,7 @@ enum Width : uint8_t { full, half, quarter, xmm };
     X(vpshufb, vvm, 1, full, full)              X(vpshufd, vmi, 1, full, full) \
     X(vshufps, vvmi, 1, full, full)             X(vblendps, vvmi, 1, full, full) \
     X(vpermps, vvm, 5, full, full)              X(vpermq, vmi, 4, full, full) \
-    X(vperm2f128, vvmi, 3, full, full) \
+    X(vperm2f128, vvmi, 3, full, full)          X(vshuff32x4, vvmi, 5, full, full) \
     X(vinserti128, vvmi, 2, full, half)         X(vinserti64x4, vvmi, 2, full, half) \
     X(vextracti128, extract, 3, half, full)     X(vextracti64x4, extract, 3, half, full) \
     X(vinserti32x4, vvmi, 2, full, xmm)         X(vextracti32x4, extract, 3, xmm, full) \

@@ -39,6 +39,8 @@ Reg Selector::permuted(Reg source, const Lanes& table) {
         if (l < 4) control |= static_cast<int32_t>((table[l] & 3) << (2 * l));
     }
     if (identity) return source;
+    if (const std::optional<Reg> result = in_quads ? std::nullopt : shuffle_whole_quads(source, source, table))
+        return *result;
     return in_quads ? vector(M::vpshufd, source, 0, control)
                     : vector(M::vpermps, constant(File::vector, table), source);
 }
@@ -50,6 +52,18 @@ std::optional<Reg> Selector::shuffle_in_quads(Reg x, Reg y, const Lanes& table) 
         control |= static_cast<int32_t>((table[l] % 4) << (2 * (l % 4)));
     }
     return vector(M::vshufps, x, y, control);
+}
+
+// On AVX-512, two quads of x and then two of y need no table.
+std::optional<Reg> Selector::shuffle_whole_quads(Reg x, Reg y, const Lanes& table) {
+    if (!avx512_) return {};
+    int32_t control = 0;
+    for (unsigned l = 0; l < width_; ++l) {
+        const uint32_t quad = table[l & ~3U] / 4 % 4;
+        if (table[l] != (4 * quad) + (l % 4) + (l < 8 || x == y ? 0 : width_)) return {};
+        control |= static_cast<int32_t>(quad << (l / 4 * 2));
+    }
+    return vector(M::vshuff32x4, x, y, control);
 }
 
 // vshufps takes two lanes from each source in each 128-bit half; vperm2f128 takes any two halves.
@@ -139,6 +153,7 @@ Reg Selector::select_lanes(Value v) {
         if (p[inst.args[2]].op == Op::lanes) {
             const Lanes& table = p.tables[p[inst.args[2]].imm];
             if (const std::optional<Reg> result = shuffle_in_quads(x, reg(inst.args[1]), table)) return *result;
+            if (const std::optional<Reg> result = shuffle_whole_quads(x, reg(inst.args[1]), table)) return *result;
             if (!avx512_) return shuffle_on_avx2(x, reg(inst.args[1]), table);
         }
         Instruction instruction = make(M::vpermt2ps, x, reg(inst.args[1]));

@@ -70,6 +70,7 @@ private:
     Reg splat_mask(Value condition);
     Reg select_splat(const Inst& inst);
     Reg permuted(Reg source, const Lanes& table);
+    std::optional<Reg> shuffle_whole_quads(Reg x, Reg y, const Lanes& table);
     std::optional<Reg> shuffle_in_halves(Reg x, Reg y, const Lanes& table);
     Reg shuffle_on_avx2(Reg x, Reg y, const Lanes& table);
     std::optional<Reg> shuffle_in_quads(Reg x, Reg y, const Lanes& table);

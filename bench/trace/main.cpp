@@ -20,6 +20,7 @@
 #include "runtime/executable.h"
 #include "runtime/kernel.h"
 #include "runtime/settings.h"
+#include "support/cpu.h"
 #include "support/files.h"
 #include "targets/arm64/simulator.h"
 #include "targets/host.h"

@@ -57,4 +57,17 @@ UInt dot_of_bytes(UInt x, UInt y) {
     return sum;
 }
 
+UInt long_high_product(Op op, UInt x, UInt y) {
+    const UInt y_low = y & UINT32_MAX, x_low = x & UINT32_MAX, carry = (x_low * y_low) >> 32, x_high = x >> 32;
+    const UInt first = (x_high * y_low) + carry, first_low = first & UINT32_MAX, y_high = y >> 32;
+    const UInt second_high = ((x_low * y_high) + first_low) >> 32, carries = (first >> 32) + second_high;
+    const UInt product = (x_high * y_high) + carries;
+    return op == Op::umulhi ? product : signed_high_product(x, y, product);
+}
+
+UInt signed_high_product(UInt x, UInt y, UInt unsigned_high_product) {
+    const UInt excess = select(Int(x) < 0, y, 0);
+    return unsigned_high_product - (excess + select(Int(y) < 0, x, 0));
+}
+
 }  // namespace heddle::lang

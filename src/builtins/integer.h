@@ -31,6 +31,10 @@ UInt mad_sat(UInt x, UInt y, UInt addend);
 
 UInt ctz(UInt x);  // the width, for zero
 
-UInt dot_of_bytes(UInt x, UInt y);  // Op::byte_dot, for a target that lacks it
+// For a target that lacks Op::byte_dot, or Op::umulhi and Op::smulhi of i64.
+UInt dot_of_bytes(UInt x, UInt y);
+UInt long_high_product(Op op, UInt x, UInt y);
+
+UInt signed_high_product(UInt x, UInt y, UInt unsigned_high_product);
 
 }  // namespace heddle::lang

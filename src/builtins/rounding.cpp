@@ -43,7 +43,8 @@ Float to_float(Float x, Type to, Rounding rounding) {
     const Float nearest = x.resize(bit_width(to));
     if (!is_directed(rounding) || bit_width(to) >= x.width()) return nearest;
     const Float given = abs(x), made = abs(nearest.resize(x.width()));
-    const Bool away = rounds_away(rounding, signbit(x)), too_small = made<given, too_great = made> given;
+    const Bool away = rounds_away(rounding, signbit(x)), too_small = made < given;
+    const Bool too_great = made > given;
     const UInt bits = nearest.bits(), inward = select(too_great, bits - 1, bits);
     return nearest.with_bits(select(away, select(too_small, bits + 1, bits), inward));
 }

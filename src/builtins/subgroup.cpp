@@ -75,6 +75,8 @@ void scan_subgroups(Op op, Handle nothing, const Cells& totals, const Cells& bef
     b.end();
 }
 
+UInt active_lanes(Builder& b) { return ballot({b, b.boolean(true)}); }
+
 }  // namespace
 
 UInt subgroup_lane(Builder& b) { return local_index(b) & (size_of(b) - 1); }
@@ -92,7 +94,6 @@ UInt ballot(Bool condition) {
     return {b, b.convert(Op::ballot, Type::i32, condition.value)};
 }
 
-UInt active_lanes(Builder& b) { return ballot({b, b.boolean(true)}); }
 Bool elect(Builder& b) { return subgroup_lane(b) == UInt(find_lsb(active_lanes(b))); }
 Bool subgroup_any(Bool condition) { return ballot(condition) != 0; }
 Bool subgroup_all(Bool condition) { return ballot(!condition) == 0; }

@@ -14,7 +14,6 @@ uint32_t subgroup_count(const Builder& b);
 UInt subgroup_items(Builder& b);  // of this subgroup: fewer than the size, in a partial one
 
 UInt ballot(Bool condition);
-UInt active_lanes(Builder& b);
 Bool elect(Builder& b);  // true in the first active lane
 Bool subgroup_any(Bool condition);
 Bool subgroup_all(Bool condition);

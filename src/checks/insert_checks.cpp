@@ -1,3 +1,4 @@
+#include "builtins/bounds.h"
 #include "checks/checks.h"
 #include "checks/races.h"
 #include "ir/slots.h"
@@ -40,28 +41,19 @@ public:
     }
 
 private:
-    Bool is_in_bounds(const Inst& access) {
-        const Memory& memory = in.memories[access.memory];
-        const bool is_bound = memory.space == Space::buffer || memory.space == Space::uniform;
-        const UInt size(b, is_bound ? b.append({.op = Op::buffer_size, .type = Type::i32, .imm = access.memory})
-                                    : b.i32(memory.size));
-        const uint64_t end = std::min<uint64_t>(uint64_t{access.offset()} + access.bytes, UINT32_MAX);
-        const UInt indices = select(size < end, 0, ((size - end) / access.scale()) + 1);
-        return UInt(b, access.args[0]) < indices;
+    UInt size_of(MemoryId id) {
+        const Memory& memory = in.memories[id];
+        return {b, has_slot(memory.space) ? b.id(Op::buffer_size, id) : b.i32(memory.size)};
     }
 
     void check_access(Value v) {
-        Inst access = mapped(v);
-        if (access.scale() == 0) {
-            access.args[0] = b.i32(0);
-            access.imm = Inst::pair(access.offset(), 1);
-        }
+        const Inst access = mapped(v);
         const Memory& memory = in.memories[access.memory];
         if (memory.space == Space::raw || memory.shape != ImageShape::none) return;
         const Action action = access.op == Op::load  ? Action::reads
                               : is_atomic(access.op) ? Action::updates
                                                      : Action::writes;
-        const Bool is_on(b, access.args[1]), fits = is_in_bounds(access);
+        const Bool is_on(b, access.args[1]), fits = is_in_bounds(access, size_of(access.memory));
         recorder_.record_if(is_on & !fits, {Fault::out_of_bounds, action, access.memory, in.lines[v]}, {&access});
         if (!races_.watches(access.memory)) return;
         b.begin_if((is_on & fits).value);

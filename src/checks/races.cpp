@@ -37,7 +37,7 @@ RaceFinder::RaceFinder(const Program& source, Builder& builder, Recorder& record
       fenced_reach_(b_.var(b_.i32(source.subgroup_size))) {
     if (source.group_items() == 1) return;
     for (const Inst& inst : source.insts) {
-        if (!is_access(inst.op) || source.memories[inst.memory].space != Space::shared) continue;
+        if (!source.accesses(inst, Space::shared)) continue;
         Shadow& shadow = shadows_[inst.memory];
         const uint32_t scale = source.is_constant(inst.args[0], 0) ? 0 : inst.scale();
         for (const uint32_t step : {scale, inst.offset(), uint32_t{inst.bytes}})

@@ -8,6 +8,7 @@
 #include "runtime/gpu/device_kernel.h"
 #include "runtime/kernel.h"
 #include "runtime/settings.h"
+#include "support/cpu.h"
 
 namespace heddle::cli {
 namespace {

@@ -8,7 +8,7 @@
 namespace heddle::codegen {
 namespace {
 
-bool is_pooled(const Inst& inst) { return inst.op == Op::constant || inst.op == Op::undef || inst.op == Op::lanes; }
+bool is_pooled(const Inst& inst) { return is_leaf(inst.op) || inst.op == Op::lanes; }
 
 }  // namespace
 
@@ -37,6 +37,10 @@ Reg Selector::constant(File file, const Lanes& bits) {
     return added;
 }
 
+Reg Selector::vector_constant(Type type, uint64_t bits) {
+    return constant(File::vector, pool_entry({.op = Op::constant, .type = vector_of(type), .imm = bits}));
+}
+
 Reg Selector::emit(Instruction instruction, File result) {
     instruction.regs[slot::result] = f.add_virtual(result);
     for (unsigned i = 1; i < instruction.run; ++i) f.add_virtual(result);
@@ -58,10 +62,6 @@ Touches Selector::touches_of(Value access) const {
     const Inst& inst = p[access];
     if (has(inst.op, property::effect) || (inst.flags & flag::volatile_) != 0) return Touches::writes;
     return p.memories[inst.memory].invariant ? Touches::nothing : Touches::reads;
-}
-
-Value Selector::inverse_of(Value v) const {
-    return p[v].op == Op::xor_ && p.is_constant(p[v].args[1], all_ones(p[v].type)) ? p[v].args[0] : 0;
 }
 
 bool Selector::is_current(Value read) const {

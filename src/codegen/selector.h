@@ -24,14 +24,14 @@ protected:
 
     Reg reg(Value v);
     Reg constant(File file, const Lanes& bits);
+    Reg vector_constant(Type type, uint64_t bits);
     Reg emit(Instruction instruction, File result);
     void emit(const Instruction& instruction) { f.code.push_back(instruction); }
 
     // The bits of a constant, undef or `lanes` in a register of `width` lanes. A mask fills its lanes.
     Lanes lanes_of(const Inst& inst, File file, unsigned width) const;
+    static uint8_t operand_bytes(Type scalar) { return bit_width(scalar) == 64 ? 8 : 4; }
     Touches touches_of(Value access) const;
-    // The x of which v is `not x`, or 0.
-    Value inverse_of(Value v) const;
 
     bool is_local(Value v) const { return v >= block_start_; }
     // Whether computing v again here costs no more than it did where it stands.

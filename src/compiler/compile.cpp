@@ -21,9 +21,7 @@ Listing compile_listing(Program program, const CompileOptions& options) {
         // Take the launch to be large along each axis that the group is.
         Extent items = program.group_size;
         for (unsigned axis = 0; axis < 3; ++axis) items[axis] = axis == 0 || items[axis] > 1 ? 1024 : 1;
-        const bool thorough = options.level >= Level::default_;
-        const unsigned registers = options.gang_registers != 0 || thorough ? options.gang_registers : 1;
-        MachineCode code = pipeline.generate(std::move(program), {spans_groups, thorough, registers, items}, false);
+        MachineCode code = pipeline.generate(std::move(program), pipeline.request_gang(spans_groups, items), false);
         listing.code = std::move(code.encoded.bytes);
         listing.stats = code.stats;
     }

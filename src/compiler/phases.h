@@ -26,6 +26,18 @@ public:
         }
     }
 
+    void run(std::string_view name, Program& program, void (&pass)(Program&)) const {
+        run(name, program, [&] { pass(program); });
+    }
+
+    // For a pass that says whether it did anything. False if it is switched off.
+    template <class Pass>
+    bool changes(std::string_view name, const Program& program, const Pass& pass) const {
+        bool changed = false;
+        run(name, program, [&] { changed = pass(); });
+        return changed;
+    }
+
     bool is_enabled(std::string_view name) const;
     bool is_dumped(std::string_view name) const;
 

@@ -3,18 +3,15 @@
 #include <bit>
 #include <climits>
 
+#include "compiler/common_steps.h"
 #include "compiler/compile.h"
 #include "heddle/error.h"
 #include "opt/parameters.h"
-#include "opt/widen_halves.h"
 #include "spmd/passes.h"
-#include "spmd/subgroups.h"
 #include "targets/host.h"
 
 namespace heddle {
 namespace {
-
-constexpr unsigned deepest_unrolled_nest = 6;
 
 const codegen::Target* find_target(const CompileOptions& options) {
     if (options.target == TargetKind::interpreter) return nullptr;
@@ -48,33 +45,23 @@ void count_registers(const codegen::Function& f, const codegen::Registers& regis
 Pipeline::Pipeline(const CompileOptions& options)
     : options_(options), phases_(options), target_(find_target(options)) {}
 
-void Pipeline::run(std::string_view name, Program& p, void (*pass)(Program&)) const {
-    phases_.run(name, p, [&] { pass(p); });
-}
-
-void Pipeline::promote_arrays(Program& p) const {
-    bool split = false;
-    phases_.run("split_arrays", p, [&] { split = split_arrays(p); });
-    if (split) run("build_ssa", p, build_ssa);
-}
-
 bool Pipeline::prepare(Program& p) const {
     const bool optimises = options_.level != Level::none;
     if (optimises) mark_invariant_memories(p);
-    if (optimises || target_ != nullptr) run("build_ssa", p, build_ssa);
+    if (optimises || target_ != nullptr) phases_.run("build_ssa", p, build_ssa);
     if (optimises) {
-        promote_arrays(p);
-        run("merge_stores", p, merge_stores);
-        run("convert_ifs", p, convert_ifs);
-        run("fuse_multiplies", p, fuse_multiplies);
-        run("widen_halves", p, widen_halves);
+        promote_arrays(phases_, p);
+        phases_.run("merge_stores", p, merge_stores);
+        phases_.run("convert_ifs", p, convert_ifs);
+        phases_.run("fuse_multiplies", p, fuse_multiplies);
+        phases_.run("widen_halves", p, widen_halves);
     }
     phases_.run("lower_math", p, [&] { lower_math(p, target_ != nullptr ? target_->math() : MathTarget{}); });
     if (target_ == nullptr) return false;
-    run("lower_subgroups", p, lower_subgroups);
-    run("lower_types", p, lower_types);
+    phases_.run("lower_subgroups", p, lower_subgroups);
+    phases_.run("lower_types", p, lower_types);
     const bool spans_groups = should_span_groups(p, target_->machine);
-    if (spans_groups) run("detach_groups", p, detach_groups);
+    if (spans_groups) phases_.run("detach_groups", p, detach_groups);
     return spans_groups;
 }
 
@@ -95,28 +82,28 @@ Fold Pipeline::fold_grid(Program& p, uint32_t items) const {
 
 void Pipeline::optimise(Program& p) const {
     if (options_.level == Level::none) return;
-    run("move_code", p, move_code);
+    phases_.run("move_code", p, move_code);
     const uint32_t budget = unroll_budget(options_.level);
-    unsigned rounds = 0;
-    for (bool unrolled = budget != 0; unrolled && rounds < deepest_unrolled_nest; rounds += unrolled ? 1 : 0) {
-        unrolled = false;
-        phases_.run("unroll_loops", p, [&] { unrolled = unroll_loops(p, budget); });
-        if (unrolled) run("simplify", p, simplify);
-    }
-    bool selected = false;
-    if (target_ != nullptr) phases_.run("select_elements", p, [&] { selected = select_elements(p); });
-    if (rounds == 0 && !selected) return;
-    promote_arrays(p);
-    run("convert_ifs", p, convert_ifs);
-    run("move_code", p, move_code);
+    const bool unrolled =
+        budget != 0 && unroll_nests(phases_, p, budget, [&] { phases_.run("simplify", p, simplify); });
+    const bool selected =
+        target_ != nullptr && phases_.changes("select_elements", p, [&] { return select_elements(p); });
+    if (!unrolled && !selected) return;
+    promote_arrays(phases_, p);
+    phases_.run("convert_ifs", p, convert_ifs);
+    phases_.run("move_code", p, move_code);
 }
 
 void Pipeline::apply_facts(Program& p, const Facts& facts) const {
     if (options_.level == Level::none) return;
-    bool counted = false;
-    phases_.run("apply_facts", p, [&] { counted = heddle::apply_facts(p, facts); });
-    counted ? optimise(p) : run("simplify", p, simplify);
-    run("promote_cells", p, promote_cells);
+    const bool counted = phases_.changes("apply_facts", p, [&] { return heddle::apply_facts(p, facts); });
+    counted ? optimise(p) : phases_.run("simplify", p, simplify);
+    phases_.run("promote_cells", p, promote_cells);
+}
+
+GangRequest Pipeline::request_gang(bool spans_groups, const Extent& items, bool is_hurried) const {
+    const bool thorough = !is_hurried && options_.level >= Level::default_;
+    return {spans_groups, thorough, options_.gang_registers == 0 && !thorough ? 1 : options_.gang_registers, items};
 }
 
 void Pipeline::assemble(const Program& widened, bool thorough, MachineCode& code) const {
@@ -140,12 +127,13 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const bool optimises = options_.level != Level::none;
     const uint32_t items = padded_items(p, machine);
     const bool spans_groups = request.exact != nullptr ? request.exact->spans_groups : request.spans_groups;
-    const bool could_spread = request.thorough && spans_groups && p.subgroup_size == 1 && can_spread_loops(p);
+    const bool could_spread = request.thorough && spans_groups && p.subgroup_size == 1 &&
+                              (request.exact == nullptr || !request.exact->scalar) && can_spread_loops(p);
     const bool is_sparse = request.exact == nullptr && Box{.end = request.items}.volume() < machine.lanes;
     const Gang* exact = could_spread && is_sparse ? &spreading_gang : request.exact;
     const bool is_scalar = exact != nullptr && exact->scalar;
-    if (request.thorough && !is_scalar) run("unroll_rows", p, unroll_rows);
-    if (optimises && !is_scalar) run("split_inductions", p, split_inductions);
+    if (request.thorough && !is_scalar) phases_.run("unroll_rows", p, unroll_rows);
+    if (optimises && !is_scalar) phases_.run("split_inductions", p, split_inductions);
     phases_.run("lower_operations", p, [&] { lower_operations(p, machine.supports); });
     const Gang chosen = exact != nullptr ? *exact : choose_gang(p, machine, request);
     Gang gang = chosen;
@@ -161,7 +149,7 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     phases_.run("split_at_barriers", p, [&] { split_at_barriers(p, gang, items); });
     Widened widened;
     phases_.run("widen", widened.program, [&] { widened = widen(p, machine, gang); });
-    if (optimises) run("move_code", widened.program, move_code);
+    if (optimises) phases_.run("move_code", widened.program, move_code);
     MachineCode code{.encoded = {},
                      .tables = std::move(widened.tables),
                      .gang = chosen,

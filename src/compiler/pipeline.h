@@ -39,13 +39,13 @@ public:
     void optimise(Program& p) const;
     void apply_facts(Program& p, const Facts& facts) const;
 
+    // What the options ask for, on a box of this size.
+    GangRequest request_gang(bool spans_groups, const Extent& items, bool is_hurried = false) const;
     MachineCode generate(Program p, const GangRequest& request, bool whole_gangs) const;
     // For a program without ids, barriers or private memory. Its code runs it once, whatever the box.
     MachineCode generate_function(Program p) const;
 
 private:
-    void run(std::string_view name, Program& p, void (*pass)(Program&)) const;
-    void promote_arrays(Program& p) const;
     void assemble(const Program& widened, bool thorough, MachineCode& code) const;
 
     const CompileOptions& options_;

@@ -51,8 +51,7 @@ MemoryId Builder::add_memory(Memory memory) {
     if (program_.memories.size() >= limits::memories) {
         throw Error("the kernel has more than " + std::to_string(limits::memories) + " buffers and arrays");
     }
-    memory.invariant |=
-        memory.space == Space::uniform || memory.space == Space::constants || memory.space == Space::table;
+    memory.invariant |= is_read_only(memory.space);
     program_.memories.push_back(std::move(memory));
     last_write_.push_back(0);
     return static_cast<MemoryId>(program_.memories.size() - 1);
@@ -84,7 +83,7 @@ Value Builder::push(const Inst& inst) {
     }
     program_.insts.push_back(inst);
     program_.lines.push_back(line_);
-    region_of_.push_back(inst.op == Op::constant || inst.op == Op::undef ? 0 : region_);
+    region_of_.push_back(is_leaf(inst.op) ? 0 : region_);
     return program_.size() - 1;
 }
 
@@ -134,7 +133,7 @@ void Builder::note_write(const Inst& inst) {
 }
 
 Value Builder::append(Inst inst) {
-    if (inst.op == Op::constant || inst.op == Op::undef) return merge(inst, 0);
+    if (is_leaf(inst.op)) return merge(inst, 0);
     if (!reachable_) return inst.type == Type::none ? 0 : undef(inst.type);
     if (mode_ == Mode::verbatim) return push(inst);
     if (const Value simpler = peephole(*this, inst)) return simpler;

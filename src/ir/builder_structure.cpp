@@ -11,7 +11,7 @@ namespace {
 // Passes wrap a few constructs around those that a front end is allowed.
 constexpr uint32_t nesting_headroom = 3;
 
-bool is_idle(const Inst& inst) { return inst.op == Op::nop || inst.op == Op::constant || inst.op == Op::undef; }
+bool is_idle(const Inst& inst) { return inst.op == Op::nop || is_leaf(inst.op); }
 
 }  // namespace
 

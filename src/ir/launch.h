@@ -1,5 +1,6 @@
 // What one run of a kernel is given.
 #pragma once
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -10,6 +11,8 @@ namespace heddle {
 struct BufferRange {
     void* data = nullptr;  // may be null when size is 0
     size_t size = 0;
+
+    uint32_t usable_size() const { return static_cast<uint32_t>(std::min<size_t>(size, limits::buffer_bytes)); }
 };
 
 struct Launch {

@@ -214,7 +214,7 @@ inline constexpr uint8_t item_id = pure | varying, atomic = effect | varying, ou
     X(any,          1, special, none,      0,             2, 0) /* (bool) -> bool: true in some lane of the gang */ \
     /* After lower_types and lower_private. */ \
     X(from_half,    1, machine, none,      arith,         2, float_value(Type::f16, a)) /* (i32) -> f32 */ \
-    X(to_half,      1, machine, none,      arith,         2, float_bits(Type::f16, float_value(from, a))) \
+    X(to_half,      1, machine, none,      arith,         2, float_bits(Type::f16, float_value(Type::f32, a))) \
     X(gang_lane,    0, machine, none,      item_id,       0, 0) /* () -> i32: its place in the gang */ \
     /* After widen. A vector shift's count is below the width. A conversion between 32 and 64-bit lanes takes or */ \
     /* fills the lower half of the narrower vector. */ \
@@ -276,6 +276,7 @@ inline constexpr unsigned op_count = sizeof property::table / sizeof(OpInfo);
 
 constexpr const OpInfo& info(Op op) { return property::table[static_cast<uint8_t>(op)]; }
 constexpr bool has(Op op, uint8_t properties) { return (info(op).properties & properties) != 0; }
+constexpr bool is_leaf(Op op) { return op == Op::constant || op == Op::undef; }
 constexpr bool is_access(Op op) { return info(op).signature == Signature::access; }
 constexpr bool is_atomic(Op op) { return op >= Op::atomic_add && op <= Op::atomic_cas; }
 constexpr bool is_pairwise(Op op) { return op >= Op::pair_add && op <= Op::pair_umax; }

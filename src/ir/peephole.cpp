@@ -74,8 +74,7 @@ private:
         return def.op == wanted && b.program().is_constant(def.args[1]);
     }
     uint64_t constant_of(const Inst& def) const { return b[def.args[1]].imm; }
-    bool is_not(const Inst& def) const { return has_constant(def, Op::xor_) && constant_of(def) == all_ones(def.type); }
-    bool complementary() const { return (is_not(dx) && dx.args[0] == y) || (is_not(dy) && dy.args[0] == x); }
+    bool complementary() const { return b.program().inverse_of(x) == y || b.program().inverse_of(y) == x; }
 
     // (a op c1) op c2 is a op (c1 op c2).
     Value combine_constants() {
@@ -249,7 +248,7 @@ private:
         if (dx.op == Op::constant) return dx.imm != 0 ? y : z;
         if (y == z || dz.op == Op::undef) return y;
         if (dy.op == Op::undef) return z;
-        if (is_not(dx)) return b.select(dx.args[0], z, y);
+        if (const Value inverse = b.program().inverse_of(x)) return b.select(inverse, z, y);
         if (dy.op == Op::select && dy.args[0] == x) return b.select(x, dy.args[1], z);
         if (dz.op == Op::select && dz.args[0] == x) return b.select(x, y, dz.args[2]);
         if (is_bool(t) && dx.type == t) {

@@ -44,6 +44,9 @@ enum class Space : uint8_t {
     raw,        // the whole address space: the index is an i64 address and nothing is checked
 };
 
+constexpr bool has_slot(Space space) { return space <= Space::uniform; }
+constexpr bool is_read_only(Space space) { return space >= Space::uniform && space <= Space::table; }
+
 struct Memory {
     Space space = Space::buffer;
     uint32_t size = 0;            // bytes, in the spaces from constants to private_
@@ -192,10 +195,22 @@ struct Program {
 
     bool contains(Value construct, Value v) const { return v > construct && v < insts[construct].end(); }
     bool uses(Op op) const;
+    bool accesses(const Inst& inst, Space space) const {
+        return is_access(inst.op) && memories[inst.memory].space == space;
+    }
+
+    // The same for all memories that may overlap, and otherwise different. It is at most memories.size().
+    size_t overlap_class(MemoryId memory) const { return memories[memory].may_overlap() ? memories.size() : memory; }
 
     bool is_constant(Value v) const { return insts[v].op == Op::constant; }
     bool is_constant(Value v, uint64_t bits) const { return is_constant(v) && insts[v].imm == bits; }
     bool is_true(Value v) const { return is_constant(v, 1); }
+
+    // The x of which v is `not x`, or 0.
+    Value inverse_of(Value v) const {
+        const Inst& inst = insts[v];
+        return inst.op == Op::xor_ && is_constant(inst.args[1], all_ones(inst.type)) ? inst.args[0] : 0;
+    }
 };
 
 inline bool Program::uses(Op op) const {
@@ -212,9 +227,7 @@ inline std::vector<Value> Program::chain(Value v) const {
 }
 
 // Whether an access to one memory can touch bytes of the other.
-inline bool may_alias(const Program& p, MemoryId a, MemoryId b) {
-    return a == b || (p.memories[a].may_overlap() && p.memories[b].may_overlap());
-}
+inline bool may_alias(const Program& p, MemoryId a, MemoryId b) { return p.overlap_class(a) == p.overlap_class(b); }
 
 // What a front end makes, and the text form holds.
 struct Module {

@@ -1,4 +1,4 @@
-// The slots that a launch must bind.
+// How much a launch must give a program.
 #pragma once
 #include <algorithm>
 
@@ -9,9 +9,15 @@ namespace heddle {
 inline uint32_t count_slots(const Program& p) {
     uint32_t slots = 0;
     for (const Memory& memory : p.memories) {
-        if (memory.space == Space::buffer || memory.space == Space::uniform) slots = std::max(slots, memory.slot + 1);
+        if (has_slot(memory.space)) slots = std::max(slots, memory.slot + 1);
     }
     return slots;
+}
+
+inline uint32_t count_constant_bytes(const Program& p) {
+    uint32_t bytes = 0;
+    for (const Memory& memory : p.memories) bytes = std::max(bytes, memory.space == Space::constants ? memory.size : 0);
+    return bytes;
 }
 
 }  // namespace heddle

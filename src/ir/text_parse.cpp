@@ -42,8 +42,8 @@ Op operation_named(std::string_view name) {
     if (row->signature == Signature::machine || op == Op::each || op == Op::any || op == Op::is_item ||
         op == Op::is_active || op == Op::call)
         refuse_internal(name);
-    const bool unwritten = op == Op::nop || op == Op::constant || op == Op::undef || op == Op::else_ || op == Op::end ||
-                           op == Op::phi || op == Op::operands;
+    const bool unwritten =
+        op == Op::nop || is_leaf(op) || op == Op::else_ || op == Op::end || op == Op::phi || op == Op::operands;
     if (unwritten) throw Error(shown(name) + " is never a statement");
     return op;
 }

@@ -14,9 +14,7 @@ using namespace text;
 // Deeper code is indented no further, so that the text grows linearly.
 constexpr size_t deepest_indent = 24;
 
-bool is_unprinted(Op op) {
-    return op == Op::nop || op == Op::constant || op == Op::undef || op == Op::phi || op == Op::operands;
-}
+bool is_unprinted(Op op) { return op == Op::nop || is_leaf(op) || op == Op::phi || op == Op::operands; }
 
 std::string binding_line(size_t slot, const Binding& binding) {
     std::string line =

@@ -19,9 +19,6 @@ inline constexpr std::string_view addressing_names[] = {"clamp_to_edge", "clamp_
 inline constexpr std::string_view flag_names[] = {"relaxed", "volatile", "in_bounds", "movable",
                                                   "likely",  "owned",    "atomic",    "unsteady"};  // by bit
 
-constexpr bool has_slot(Space space) { return space == Space::buffer || space == Space::uniform; }
-constexpr bool is_read_only(Space space) { return space >= Space::uniform && space <= Space::table; }
-
 // The text leaves out the number of an instruction that has just one.
 constexpr bool is_numbered(Op op) {
     const Imm imm = info(op).imm;

@@ -48,9 +48,6 @@ constexpr Type int_type(unsigned bits) {
 }
 constexpr Type float_type(unsigned bits) { return bits == 16 ? Type::f16 : bits == 32 ? Type::f32 : Type::f64; }
 
-// `scalar`, as a vector if `like` is one.
-constexpr Type shaped_like(Type like, Type scalar) { return is_vector(like) ? vector_of(scalar) : scalar; }
-
 // What comparing two values of type `t` gives.
 constexpr Type condition_type(Type t) {
     if (!is_vector(t)) return Type::b1;

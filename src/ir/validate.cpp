@@ -12,8 +12,6 @@
 namespace heddle {
 namespace {
 
-bool is_leaf(Op op) { return op == Op::constant || op == Op::undef; }
-
 const char* header_fault(const Program& program) {
     if (program.insts.empty() || program[0] != Inst{}) return "instruction 0 is not a nop";
     if (program.lines.size() != program.insts.size()) return "instructions and source lines differ in number";

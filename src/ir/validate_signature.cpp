@@ -74,7 +74,7 @@ private:
     const char* access() const {
         if (inst_.memory >= program_.memories.size()) return "its memory does not exist";
         const Memory& memory = program_.memories[inst_.memory];
-        const bool read_only = memory.invariant || (memory.space >= Space::uniform && memory.space <= Space::table);
+        const bool read_only = memory.invariant || is_read_only(memory.space);
         if (inst_.op != Op::load && read_only) return "it writes to read-only memory";
         if ((inst_.op == Op::store) != (t_ == Type::none)) return "every access but a store gives a value";
         if (!is_bool(operand(1))) return "its mask is not a bool";
@@ -96,7 +96,7 @@ private:
     }
 
     bool is_bound(uint64_t memory) const {
-        return memory < program_.memories.size() && program_.memories[memory].space <= Space::uniform;
+        return memory < program_.memories.size() && has_slot(program_.memories[memory].space);
     }
 
     const char* reduction() const {

@@ -141,6 +141,5 @@ inline Float clamp(Float a, Float::Arg low, Float::Arg high) { return min(max(a,
 inline Float to_float(Int a, Type to) { return Float(convert(Op::stof, to, a)); }
 inline Float to_float(UInt a, Type to) { return Float(convert(Op::utof, to, a)); }
 inline Int to_int(Float a, Type to = Type::i32) { return Int(convert(Op::ftos, to, a)); }
-inline UInt to_uint(Float a, Type to = Type::i32) { return UInt(convert(Op::ftou, to, a)); }
 
 }  // namespace heddle::lang

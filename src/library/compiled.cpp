@@ -10,6 +10,7 @@
 #include "ir/text.h"
 #include "opt/analysis.h"
 #include "runtime/settings.h"
+#include "support/cpu.h"
 
 namespace heddle {
 namespace detail {

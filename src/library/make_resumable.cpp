@@ -46,9 +46,9 @@ private:
 
     // The frame's address is all that is loaded from the constants.
     bool is_address(Value v) const { return in[v].op == Op::load && in[v].memory == frame_.pointer.memory; }
-    bool is_leaf(Value v) const { return in[v].op == Op::constant || in[v].op == Op::undef || is_address(v); }
+    bool is_free(Value v) const { return is_leaf(in[v].op) || is_address(v); }
 
-    bool crosses(Value operand, Value user) const { return !is_leaf(operand) && segments_[operand] != segments_[user]; }
+    bool crosses(Value operand, Value user) const { return !is_free(operand) && segments_[operand] != segments_[user]; }
 
     Address cell(uint32_t number) const { return {frame_.raw, address_, 1, 8 * number}; }
 
@@ -70,7 +70,7 @@ private:
             const uint32_t stop = last_stop(v);
             b.begin_if(b.op_imm(Op::ule, b.get(target_), stop));
             do {
-                if (live[v] != 0 && !is_leaf(v) && b.reachable()) visit(v);
+                if (live[v] != 0 && !is_free(v) && b.reachable()) visit(v);
                 v = in.next(v);
             } while (stop == 0 && last_stop(v) == 0);
             b.end();

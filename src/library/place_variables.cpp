@@ -16,7 +16,7 @@ public:
         }
         for (auto [var, before] : declarations) {
             // The builder may have dissolved the construct.
-            while (in[before].op == Op::nop || in[before].op == Op::constant || in[before].op == Op::undef) ++before;
+            while (in[before].op == Op::nop || is_leaf(in[before].op)) ++before;
             next_waiting_[var] = std::exchange(first_waiting_[before], var);
         }
     }

@@ -1,5 +1,8 @@
 #include "opt/analysis.h"
 
+#include <algorithm>
+#include <map>
+
 #include "support/stack.h"
 
 namespace heddle {
@@ -35,7 +38,7 @@ std::vector<uint8_t> find_live(const Program& p) {
         const Value v = work.empty() ? --swept : work.back();
         const Inst& inst = p[v];
         if (!work.empty()) work.pop_back();
-        if (live[v] == 0 || inst.op == Op::constant || inst.op == Op::undef) continue;
+        if (live[v] == 0 || is_leaf(inst.op)) continue;
         mark(parents[v]);
         if (!has(inst.op, property::list)) {
             for (const Value operand : p.operands(v)) mark(operand);
@@ -98,6 +101,29 @@ void walk_with_room(const Program& p, const std::function<void()>& walk) {
 Offset split_offset(const Program& p, Value v) {
     if (p[v].op != Op::add || !p.is_constant(p[v].args[1])) return {.root = v};
     return {.root = p[v].args[0], .addend = as_signed(p[v].type, p[p[v].args[1]].imm)};
+}
+
+std::optional<int64_t> find_distance(const Program& p, const Inst& x, const Inst& y) {
+    constexpr int64_t farthest = 1 << 28;  // indices
+    const Offset from = split_offset(p, x.args[0]), to = split_offset(p, y.args[0]);
+    const auto steps = static_cast<int64_t>(static_cast<uint64_t>(to.addend) - from.addend);
+    if (from.root != to.root || x.scale() != y.scale() || steps < -farthest || steps > farthest) return {};
+    return (steps * x.scale()) + y.offset() - x.offset();
+}
+
+std::vector<StoredMemory> find_stored_memories(const Program& p, Value first, Value last) {
+    std::map<MemoryId, std::vector<Value>> accesses;
+    for (Value v = first; v < last; ++v) {
+        if (is_access(p[v].op)) accesses[p[v].memory].push_back(v);
+    }
+    const auto overlapping =
+        std::ranges::count_if(accesses, [&](const auto& entry) { return p.memories[entry.first].may_overlap(); });
+    std::vector<StoredMemory> stored;
+    for (auto& [memory, list] : accesses) {
+        if (std::ranges::any_of(list, [&](Value v) { return p[v].op == Op::store; }))
+            stored.push_back({std::move(list), overlapping == 1 || !p.memories[memory].may_overlap()});
+    }
+    return stored;
 }
 
 Interval find_nearby_range(const Program& p, Value v, unsigned depth) {

@@ -1,6 +1,7 @@
 // Facts about a program's structure that several passes need. Each takes linear time.
 #pragma once
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "ir/program.h"
@@ -39,6 +40,22 @@ struct Offset {
     int64_t addend = 0;
 };
 Offset split_offset(const Program& p, Value v);
+
+// The bytes from the place of access x to that of y, if their indices differ by a constant.
+std::optional<int64_t> find_distance(const Program& p, const Inst& x, const Inst& y);
+constexpr bool overlap_at(int64_t distance, const Inst& x, const Inst& y) {
+    return distance < x.bytes && -distance < y.bytes;
+}
+inline bool are_apart(const Program& p, const Inst& x, const Inst& y) {
+    return !overlap_at(find_distance(p, x, y).value_or(0), x, y);
+}
+
+// One for each memory that the instructions from `first` up to `last` store to.
+struct StoredMemory {
+    std::vector<Value> accesses;
+    bool is_alone = true;  // they access no other that may overlap it
+};
+std::vector<StoredMemory> find_stored_memories(const Program& p, Value first, Value last);
 
 // The range of each lane of a 32-bit integer, going only by the few instructions that make it. Takes constant time.
 Interval find_nearby_range(const Program& p, Value v, unsigned depth = 5);

@@ -55,7 +55,7 @@ private:
         case Op::urem: return b.op(Op::sub, x, b.op(Op::mul, quotient(Op::udiv, t, x, y), y));
         case Op::srem: return b.op(Op::sub, x, b.op(Op::mul, quotient(Op::sdiv, t, x, y), y));
         case Op::umulhi:
-        case Op::smulhi: return high_product(op, x, y);
+        case Op::smulhi: return lang::long_high_product(op, {b, x}, {b, y}).value;
         case Op::popcount: return count_ones(t, x);
         case Op::clz: return count_leading_zeros(t, x);
         case Op::bit_reverse: return reverse(t, x);
@@ -125,20 +125,6 @@ private:
             q = b.op(Op::add, b.op_imm(Op::ashr, high, log), top_bit(x));
         }
         return signed_d < 0 ? b.op_imm(Op::mul, q, ~0ULL) : q;
-    }
-
-    Value high_product(Op op, Value x, Value y) {
-        const auto low = [&](Value a) { return b.op_imm(Op::and_, a, 0xffffffff); };
-        const auto high = [&](Value a) { return b.op_imm(Op::lshr, a, 32); };
-        const auto multiply_add = [&](Value p, Value q, Value addend) {
-            return b.op(Op::add, b.op(Op::mul, p, q), addend);
-        };
-        const Value first = multiply_add(high(x), low(y), high(b.op(Op::mul, low(x), low(y))));
-        const Value second = multiply_add(low(x), high(y), low(first));
-        const Value product = multiply_add(high(x), high(y), b.op(Op::add, high(first), high(second)));
-        if (op == Op::umulhi) return product;
-        const Value zero = b.constant(Type::i64, 0), excess = b.select(is_negative(x), y, zero);
-        return b.op(Op::sub, product, b.op(Op::add, excess, b.select(is_negative(y), x, zero)));
     }
 
     // Runs of `length` ones and zeros in turn, starting with ones at the bottom.

@@ -91,7 +91,7 @@ private:
     void place() {
         std::vector<Value> first_use(in.size(), in.size()), last_use(in.size());
         for (Value v = in.size() - 1; v > 0; --v) {
-            if (live[v] == 0 || in[v].op == Op::constant || in[v].op == Op::undef) continue;
+            if (live[v] == 0 || is_leaf(in[v].op)) continue;
             const Value at = anchor_[v] != 0 ? anchor_[v] = choose_anchor(v, first_use[v], last_use[v]) : v;
             if (at != v) next_waiting_[v] = std::exchange(first_waiting_[at], v);
             const Values operands = in.operands(v);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "opt/analysis.h"
+#include "opt/links.h"
 
 namespace heddle {
 namespace {
@@ -15,30 +16,6 @@ int64_t wrapping_sum(int64_t a, int64_t b) { return static_cast<int64_t>(static_
 
 // Any divisor of a scale is a scale too.
 uint32_t limited(uint64_t scale) { return scale <= largest_scale ? scale : std::gcd(scale, largest_scale); }
-
-// Lists of values, one for each value.
-class Links {
-public:
-    explicit Links(Value size) : first_(size) {}
-
-    void add(Value from, Value to) {
-        links_.push_back({to, first_[from]});
-        first_[from] = static_cast<uint32_t>(links_.size() - 1);
-    }
-
-    template <class Visit>
-    void each(Value from, const Visit& visit) const {
-        for (uint32_t i = first_[from]; i != 0; i = links_[i].next) visit(links_[i].to);
-    }
-
-private:
-    struct Link {
-        Value to;
-        uint32_t next;
-    };
-    std::vector<uint32_t> first_;
-    std::vector<Link> links_{1};
-};
 
 class OriginFinder {
 public:
@@ -177,7 +154,8 @@ private:
         const std::vector<uint8_t> live = find_live(p_);
         for (Value v = 1; v < p_.size(); ++v) {
             const Value address = p_[v].args[0];
-            if (live[v] != 0 && is_raw_access(p_, p_[v]) && origins_[address].is_traced()) work.push_back(address);
+            if (live[v] != 0 && p_.accesses(p_[v], Space::raw) && origins_[address].is_traced())
+                work.push_back(address);
         }
         while (!work.empty()) {
             const Value v = work.back();

@@ -30,8 +30,4 @@ int64_t constant_factor(const Program& p, const Inst& inst);
 // A null or undefined pointer may stand where a traced one does: nothing may be reached through it.
 inline bool is_null(const Program& p, Value v) { return p.is_constant(v, 0) || p[v].op == Op::undef; }
 
-inline bool is_raw_access(const Program& p, const Inst& inst) {
-    return is_access(inst.op) && p.memories[inst.memory].space == Space::raw;
-}
-
 }  // namespace heddle

@@ -8,7 +8,7 @@
 
 namespace heddle {
 
-// The i32 loads, from fixed places of memories that the kernel does not write, that steer an index, a branch, a shift
+// The i32 loads, from fixed places of memories that the kernel does not write, that steer an index, a branch, a select
 // or a division.
 std::vector<Value> find_parameters(const Program& p);
 

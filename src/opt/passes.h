@@ -28,6 +28,9 @@ void promote_cells(Program& p);
 // Fuses relaxed multiplications into the additions that use them.
 void fuse_multiplies(Program& p);
 
+// Computes relaxed f16 arithmetic in f32, and rounds only where something else uses the result.
+void widen_halves(Program& p);
+
 // Unrolls, whole, the loops that have a constant trip count and grow to no more than `budget` instructions. It takes
 // one level of a loop nest at a time, and says whether it unrolled anything.
 bool unroll_loops(Program& p, uint32_t budget);

@@ -22,14 +22,6 @@ bool is_same_place(const Inst& x, const Inst& y) {
     return x.memory == y.memory && x.args[0] == y.args[0] && x.imm == y.imm && x.bytes == y.bytes;
 }
 
-bool are_apart(const Program& p, const Inst& x, const Inst& y) {
-    const Offset first = split_offset(p, x.args[0]), second = split_offset(p, y.args[0]);
-    const int64_t distance = ((second.addend - first.addend) * x.scale()) + y.offset() - x.offset();
-    const bool are_near = std::abs(second.addend - first.addend) < 1 << 20;
-    return first.root == second.root && x.scale() == y.scale() && are_near &&
-           (distance >= x.bytes || -distance >= y.bytes);
-}
-
 // Adds the cells of one memory, if all of the loop's accesses to it are to cells. An access that might be out of
 // bounds would have to go on reading zero.
 void add_cells(const Program& p, Value loop, std::span<const Value> accesses, std::vector<Cell>& cells) {
@@ -51,17 +43,12 @@ void add_cells(const Program& p, Value loop, std::span<const Value> accesses, st
 }
 
 std::vector<Cell> find_cells(const Program& p, Value loop) {
-    std::map<MemoryId, std::vector<Value>> accesses;
     for (Value v = loop; v < p[loop].end(); ++v) {
         if (p[v].op == Op::barrier || p[v].op == Op::fence || p[v].op == Op::call) return {};
-        if (is_access(p[v].op)) accesses[p[v].memory].push_back(v);
     }
-    const auto overlapping =
-        std::ranges::count_if(accesses, [&](const auto& entry) { return p.memories[entry.first].may_overlap(); });
     std::vector<Cell> cells;
-    for (const auto& [memory, list] : accesses) {
-        const bool is_written = std::ranges::any_of(list, [&](Value v) { return p[v].op == Op::store; });
-        if (is_written && (overlapping == 1 || !p.memories[memory].may_overlap())) add_cells(p, loop, list, cells);
+    for (const auto& [accesses, is_alone] : find_stored_memories(p, loop, p[loop].end())) {
+        if (is_alone) add_cells(p, loop, accesses, cells);
     }
     return cells;
 }

@@ -71,7 +71,7 @@ private:
         const Inst& inst = p_[condition];
         const Value x = inst.args[0], y = inst.args[1];
         if (depth > 4) return;
-        if (inst.op == Op::xor_ && p_.is_true(y)) return for_each_order(x, !outcome, use, depth + 1);
+        if (p_.inverse_of(condition) != 0) return for_each_order(x, !outcome, use, depth + 1);
         if (inst.op == (outcome ? Op::and_ : Op::or_)) {
             for_each_order(x, outcome, use, depth + 1);
             for_each_order(y, outcome, use, depth + 1);
@@ -284,10 +284,8 @@ private:
         if (inst.type == Type::i32 && inst.bytes == 4 && memory.space == Space::table)
             ranges_[v] = table_range(inst, memory);
         int64_t size = memory.size;
-        if (memory.space == Space::buffer || memory.space == Space::uniform) {
-            size = situation_.buffers.empty()
-                       ? 0
-                       : std::min<size_t>(situation_.buffers[memory.slot].size, limits::buffer_bytes);
+        if (has_slot(memory.space)) {
+            size = situation_.buffers.empty() ? 0 : situation_.buffers[memory.slot].usable_size();
         }
         const Interval index = range_here(inst.args[0]);
         if (memory.space == Space::raw || !index.not_negative()) return;

@@ -152,7 +152,7 @@ private:
     void visit_value(Value v) override {
         const Value address = in[v].args[0];
         if (in[v] == provisional_fence) return;
-        if (!is_raw_access(in, in[v])) {
+        if (!in.accesses(in[v], Space::raw)) {
             copy(v);
             if (follows(v)) follow(v);
         } else if (origins_[address].is_traced()) {
@@ -191,7 +191,7 @@ public:
     }
 
 private:
-    bool is_bound(MemoryId memory) const { return in.memories[memory].space <= Space::uniform; }
+    bool is_bound(MemoryId memory) const { return has_slot(in.memories[memory].space); }
 
     void visit(Value v) override {
         const Inst& inst = in[v];
@@ -199,7 +199,7 @@ private:
             const auto memory = static_cast<MemoryId>(inst.imm);
             map[v] = is_bound(memory) ? addresses_.real_address(b, memory)
                                       : b.constant(Type::i64, pretended_address(in, memory));
-        } else if (is_raw_access(in, inst)) {
+        } else if (in.accesses(inst, Space::raw)) {
             map[v] = locate(mapped(v));
         } else if (inst != provisional_fence) {
             copy(v);

@@ -1,6 +1,7 @@
 #include "opt/rewriter.h"
 
 #include "opt/analysis.h"
+#include "opt/passes.h"
 
 namespace heddle {
 
@@ -8,7 +9,7 @@ Rewriter::Rewriter(const Program& source) : in(source), b(source), live(find_liv
 
 void Rewriter::map_constants() {
     for (Value v = 1; v < in.size(); ++v) {
-        if (live[v] != 0 && (in[v].op == Op::constant || in[v].op == Op::undef)) map[v] = b.append(mapped(v));
+        if (live[v] != 0 && is_leaf(in[v].op)) map[v] = b.append(mapped(v));
     }
 }
 
@@ -31,7 +32,7 @@ void Rewriter::visit_region(Value first) {
 }
 
 void Rewriter::visit_if_live(Value v) {
-    if (live[v] == 0 || in[v].op == Op::constant || in[v].op == Op::undef) return;
+    if (live[v] == 0 || is_leaf(in[v].op)) return;
     b.set_line(in.lines[v]);
     visit(v);
 }
@@ -112,5 +113,7 @@ void Rewriter::copy(Value v) {
     default: map[v] = b.append(mapped(v));
     }
 }
+
+void simplify(Program& p) { p = Rewriter(p).run(); }
 
 }  // namespace heddle

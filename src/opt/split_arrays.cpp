@@ -16,7 +16,7 @@ std::vector<uint8_t> find_units(const Program& p, const std::vector<bool>& pinne
     std::vector<bool> kept = pinned;
     kept.resize(units.size());
     for (const Inst& inst : p.insts) {
-        if (!is_access(inst.op) || p.memories[inst.memory].space != Space::private_) continue;
+        if (!p.accesses(inst, Space::private_)) continue;
         if (is_atomic(inst.op) || !p.is_constant(inst.args[0]) || !p.is_true(inst.args[1])) kept[inst.memory] = true;
         uint8_t& unit = units[inst.memory];
         unit = unit == 0 ? inst.bytes : std::min(unit, inst.bytes);

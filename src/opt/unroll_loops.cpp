@@ -101,9 +101,8 @@ Contents inspect(const Program& p, Value loop, const std::vector<Value>& counted
     Contents contents;
     for (Value v = loop + 1; v < p[loop].end(); ++v) {
         const Inst& inst = p[v];
-        const bool indexes_private = is_access(inst.op) && p.memories[inst.memory].space == Space::private_ &&
-                                     counted[inst.args[0]] != 0 && counted[inst.args[0]] <= loop &&
-                                     p.memories[inst.memory].size <= largest_split;
+        const bool indexes_private = p.accesses(inst, Space::private_) && counted[inst.args[0]] != 0 &&
+                                     counted[inst.args[0]] <= loop && p.memories[inst.memory].size <= largest_split;
         contents.size += info(inst.op).cost == 0                    ? 0
                          : is_atomic(inst.op)                       ? 16
                          : inst.op == Op::store && !indexes_private ? 4

@@ -1,11 +1,11 @@
 // A CPU converts to f32 and back around each f16 operation, which costs several times as much as the operation.
 // Vulkan lets a shader that is not `precise` have "a different number of rounding steps".
-#include "opt/widen_halves.h"
-
+// That changes results, so it runs once, before a kernel is compiled into variants that must agree.
 #include <algorithm>
 #include <utility>
 
-#include "opt/rewriter.h"
+#include "opt/companions.h"
+#include "opt/passes.h"
 
 namespace heddle {
 namespace {
@@ -42,9 +42,10 @@ std::vector<bool> find_wide(const Program& p) {
     return wide;
 }
 
-class HalfWidener final : public Rewriter {
+class HalfWidener final : public CompanionRewriter {
 public:
-    explicit HalfWidener(const Program& source) : Rewriter(source), is_wide_(find_wide(source)), wide_(source.size()) {}
+    explicit HalfWidener(const Program& source)
+        : CompanionRewriter(source), is_wide_(find_wide(source)), wide_(source.size()) {}
 
 private:
     Value widened(Value v) {
@@ -60,22 +61,15 @@ private:
 
     bool is_kept(Value phi) const override { return live[phi] != 0 && !is_wide_[phi]; }
 
-    void add_carried(Value to, std::vector<Value>& values) override {
-        for (Value phi = to + 1, last = in.after_phis(to); phi < last; ++phi) {
-            if (live[phi] != 0 && is_wide_[phi]) values.push_back(widened(in.operands(visited_)[phi - to - 1]));
-        }
+    void pass_companions(Value phi, Value operand, std::vector<Value>& values) override {
+        if (live[phi] != 0 && is_wide_[phi]) values.push_back(widened(operand));
     }
 
-    void take_carried(Value to, Values values) override {
-        const std::vector<Value> carried(values.begin(), values.end());
-        auto next = carried.begin();
-        for (Value phi = to + 1, last = in.after_phis(to); phi < last; ++phi) {
-            if (live[phi] != 0 && is_wide_[phi]) define(phi, *next++);
-        }
+    void take_companions(Value phi, Values& values) override {
+        if (live[phi] != 0 && is_wide_[phi]) define(phi, take(values));
     }
 
-    void visit(Value v) override {
-        visited_ = v;
+    void visit_value(Value v) override {
         if (!is_wide_[v]) return copy(v);
         Inst inst = in[v];
         inst.type = Type::f32;
@@ -85,7 +79,6 @@ private:
 
     std::vector<bool> is_wide_;
     std::vector<Value> wide_;
-    Value visited_ = 0;
 };
 
 }  // namespace

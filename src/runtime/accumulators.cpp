@@ -40,8 +40,7 @@ void merge_words(const Accumulator& accumulator, std::span<const std::byte> byte
 }
 
 bool is_bound(const Program& p, const Inst& inst) {
-    return is_access(inst.op) &&
-           (p.memories[inst.memory].space == Space::buffer || p.memories[inst.memory].space == Space::uniform);
+    return is_access(inst.op) && has_slot(p.memories[inst.memory].space);
 }
 
 }  // namespace
@@ -60,7 +59,7 @@ std::vector<Accumulator> find_accumulators(const Program& p) {
         const Op op = is_atomic(inst.op) && !used[v] && is_int(inst.type) ? atomic_operation(inst.op) : Op::nop;
         const bool differs = found[slot].op != Op::nop && (found[slot].op != op || found[slot].type != inst.type);
         if (op == Op::nop || differs || (inst.offset() | inst.scale()) % inst.bytes != 0) excluded[slot] = true;
-        found[slot] = {slot, frame::slot_offset(frame::constant_bytes(p), slot), op, inst.type};
+        found[slot] = {slot, frame::slot_offset(count_constant_bytes(p), slot), op, inst.type};
     }
     std::erase_if(found, [&](const Accumulator& one) { return one.op == Op::nop || excluded[one.slot]; });
     return found;

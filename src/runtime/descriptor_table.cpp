@@ -39,8 +39,7 @@ DescriptorTable::DescriptorTable(uint32_t count) : words_(first_word(size_t{coun
 
 void DescriptorTable::set(uint32_t element, const BufferRange& bytes, const ImageBinding& image) {
     ensure(element < words_[0], "an element is outside its table");
-    lang::TableEntry entry{.address = reinterpret_cast<uintptr_t>(bytes.data),
-                           .bytes = static_cast<uint32_t>(std::min<size_t>(bytes.size, limits::buffer_bytes))};
+    lang::TableEntry entry{.address = reinterpret_cast<uintptr_t>(bytes.data), .bytes = bytes.usable_size()};
     if (image.view != nullptr && image.view->format.bytes != 0) {
         entry.record = static_cast<uint32_t>(words_.size());
         entry.image = number_of(append_record(*image.view, words_), choices_.images);

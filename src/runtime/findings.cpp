@@ -33,7 +33,7 @@ Reporter::Reporter(Program& program, const Interface& interface, Checking checki
 
 std::string Reporter::describe_place(const CheckSite& site, const Finding& finding, const Launch& launch) const {
     const Memory& memory = program_.memories[site.memory];
-    const bool is_bound = memory.space == Space::buffer || memory.space == Space::uniform;
+    const bool is_bound = has_slot(memory.space);
     const bool has_binding = is_bound && memory.slot < interface_.bindings.size();
     const std::string& given = has_binding && !interface_.bindings[memory.slot].name.empty()
                                    ? interface_.bindings[memory.slot].name
@@ -44,8 +44,7 @@ std::string Reporter::describe_place(const CheckSite& site, const Finding& findi
     std::string place =
         fmt::format("{} byte {} of {}{}", verb(site), finding.byte, kinds[static_cast<size_t>(memory.space)], name);
     if (site.fault == Fault::race) return place;
-    const size_t size =
-        is_bound ? std::min<size_t>(launch.buffers[memory.slot].size, limits::buffer_bytes) : memory.size;
+    const size_t size = is_bound ? launch.buffers[memory.slot].usable_size() : memory.size;
     return fmt::format("{}, which has {} bytes", place, size);
 }
 

@@ -40,7 +40,7 @@ struct Kernel::State {
           options(std::move(compile_options)),
           pipeline(options),
           group_size(module.program.group_size),
-          constant_bytes(frame::constant_bytes(module.program)),
+          constant_bytes(count_constant_bytes(module.program)),
           slots(count_slots(module.program)) {
         const auto start = Clock::now();
         const DefaultFloatingPoint scope;
@@ -71,8 +71,7 @@ struct Kernel::State {
         }
         for (uint32_t i = 0; i < slots; ++i) {
             new (bytes + frame::slot_offset(constant_bytes, i))
-                frame::Slot{launch.buffers[i].data,
-                            static_cast<uint32_t>(std::min<size_t>(launch.buffers[i].size, limits::buffer_bytes))};
+                frame::Slot{launch.buffers[i].data, launch.buffers[i].usable_size()};
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include "compiler/floating_point.h"
 #include "compiler/pipeline.h"
+#include "ir/slots.h"
 #include "spmd/frame.h"
 #include "targets/host.h"
 
@@ -9,7 +10,7 @@ namespace heddle {
 
 ScalarFunction::ScalarFunction(Program program, const CSignature& signature, const CompileOptions& options,
                                std::string_view name)
-    : constant_bytes_(frame::constant_bytes(program)) {
+    : constant_bytes_(count_constant_bytes(program)) {
     const DefaultFloatingPoint scope;
     const Pipeline pipeline(options);
     pipeline.prepare(program);

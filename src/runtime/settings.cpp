@@ -2,12 +2,6 @@
 
 #include <fmt/core.h>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#else
-#include <sys/auxv.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -17,6 +11,7 @@
 #include "ir/error.h"
 #include "runtime/executable.h"
 #include "support/cores.h"
+#include "support/cpu.h"
 
 namespace heddle {
 namespace {
@@ -31,43 +26,6 @@ constexpr std::array<std::string_view, 2> switch_names{"off", "on"};
 constexpr std::array<std::string_view, 3> checking_names{"off", "on", "fail"};
 constexpr std::array<std::string_view, 3> device_type_names{"cpu", "integrated", "discrete"};
 constexpr unsigned max_threads = 1024;
-
-#if defined(__x86_64__)
-TargetKind detect_best_target() {
-    struct Registers {
-        unsigned a = 0, b = 0, c = 0, d = 0;
-    };
-    const auto cpuid = [](unsigned leaf) {
-        Registers r;
-        __cpuid_count(leaf, 0, r.a, r.b, r.c, r.d);
-        return r;
-    };
-    const auto all = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
-
-    if (!all(cpuid(1).c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C | bit_POPCNT)) return TargetKind::interpreter;
-    // A CPU with XSAVE has leaves up to 13, so leaf 7 exists.
-    const unsigned extended = cpuid(7).b;
-    unsigned saved_state = 0;  // the registers that the system keeps across a context switch
-    asm volatile("xgetbv" : "=a"(saved_state) : "c"(0) : "edx");
-    constexpr unsigned ymm_state = 0x06, zmm_state = 0xe0;
-
-    if (!all(saved_state, ymm_state) || !all(extended, bit_AVX2 | bit_BMI | bit_BMI2) ||
-        !all(cpuid(0x80000001).c, bit_LZCNT))
-        return TargetKind::interpreter;
-    constexpr unsigned avx512 = bit_AVX512F | bit_AVX512VL | bit_AVX512BW | bit_AVX512DQ | bit_AVX512CD;
-    return all(saved_state, zmm_state) && all(extended, avx512) ? TargetKind::avx512 : TargetKind::avx2;
-}
-#else
-TargetKind detect_best_target() {
-    constexpr unsigned long wanted = HWCAP_FP | HWCAP_ASIMD;
-    return (getauxval(AT_HWCAP) & wanted) == wanted ? TargetKind::neon : TargetKind::interpreter;
-}
-#endif
-
-TargetKind best_target() {
-    static const TargetKind best = detect_best_target();  // CPUID traps in a virtual machine
-    return best;
-}
 
 TargetKind default_target() {
     if (best_target() == TargetKind::interpreter || Executable::is_allowed()) return best_target();
@@ -203,12 +161,6 @@ Settings read_settings() {
 const Settings& settings() {
     static const Settings value = read_settings();
     return value;
-}
-
-bool cpu_can_run(TargetKind target) {
-    const TargetKind best = best_target();
-    return target == TargetKind::interpreter || target == best ||
-           (target == TargetKind::avx2 && best == TargetKind::avx512);
 }
 
 std::string_view target_name(TargetKind target) { return target_names[static_cast<size_t>(target)]; }

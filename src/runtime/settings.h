@@ -37,8 +37,6 @@ Settings read_settings();
 // The result of read_settings() on first use.
 const Settings& settings();
 
-bool cpu_can_run(TargetKind target);
-
 std::string_view target_name(TargetKind target);
 std::string_view level_name(Level level);
 std::optional<TargetKind> target_named(std::string_view name);

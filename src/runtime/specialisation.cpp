@@ -99,15 +99,6 @@ size_t Specialisation::count_variants(unsigned role) const {
     return std::ranges::count(variants_, role, &Variant::role) - (role == interior_role ? trials_ : 0);
 }
 
-GangRequest Specialisation::request_for(const Extent& size) const {
-    const CompileOptions& options = pipeline_.options();
-    const bool thorough = options.level >= Level::default_;
-    return {.spans_groups = spans_groups_,
-            .thorough = thorough,
-            .registers = options.gang_registers == 0 && !thorough ? 1 : options.gang_registers,
-            .items = size};
-}
-
 Variant& Specialisation::compile(Facts facts, unsigned role, const GangRequest& request) {
     Program p = program_;
     pipeline_.apply_facts(p, facts);
@@ -137,7 +128,7 @@ Variant* Specialisation::find_interior(const Situation& launch, const Box& whole
     }
     if (rivals + 1 == most_variants) facts = general_ = find_facts(program_);
     box = grow(launch, facts, whole, probe);
-    GangRequest request = request_for(box.lengths());
+    GangRequest request = pipeline_.request_gang(spans_groups_, box.lengths());
     request.room = box;
     return &compile(std::move(facts), interior_role, request);
 }
@@ -150,7 +141,7 @@ const Variant& Specialisation::find_border(const Situation& launch, unsigned axi
         if (serves && allows(facts, variant.assumed)) return variant;
     }
     if (count_variants(axis) + 1 == most_variants) facts = general_ = find_facts(program_);
-    return compile(std::move(facts), axis, request_for(slab));
+    return compile(std::move(facts), axis, pipeline_.request_gang(spans_groups_, slab));
 }
 
 std::vector<Gang> Specialisation::alternatives(const Variant& variant, const Box& room) const {

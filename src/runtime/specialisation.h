@@ -48,7 +48,6 @@ private:
     Box grow(const Situation& launch, const Facts& assumed, const Box& whole, Box box) const;
     size_t count_variants(unsigned role) const;
     Variant& compile(Facts facts, unsigned role, const GangRequest& request);
-    GangRequest request_for(const Extent& size) const;
 
     const Program program_;
     const bool spans_groups_;

@@ -54,17 +54,14 @@ double guess_ns_per_item(const Program& p, unsigned lanes) {
 }
 
 MachineCode compile_baseline(const Program& prepared, bool spans_groups, const Pipeline& pipeline) {
-    const CompileOptions& options = pipeline.options();
     // When it is all that will ever run, it gets the optimisations that need no launch.
-    const bool is_final = options.specialise == Specialise::never,
-               thorough = is_final && options.level >= Level::default_;
+    const bool is_final = pipeline.options().specialise == Specialise::never;
     Program p = prepared;
     if (is_final) {
         pipeline.optimise(p);
         pipeline.apply_facts(p, find_facts(p));
     }
-    const unsigned registers = options.gang_registers != 0 || thorough ? options.gang_registers : 1;
-    return pipeline.generate(std::move(p), {spans_groups, thorough, registers, {1024, 1, 1}}, false);
+    return pipeline.generate(std::move(p), pipeline.request_gang(spans_groups, {1024, 1, 1}, !is_final), false);
 }
 
 uint32_t read_parameter(const Program& p, const Inst& load, const Launch& launch) {
@@ -72,8 +69,7 @@ uint32_t read_parameter(const Program& p, const Inst& load, const Launch& launch
     const bool is_bound = memory.space != Space::constants;
     const auto* data =
         is_bound ? static_cast<const std::byte*>(launch.buffers[memory.slot].data) : launch.constants.data();
-    const size_t size =
-        is_bound ? std::min<size_t>(launch.buffers[memory.slot].size, limits::buffer_bytes) : memory.size;
+    const size_t size = is_bound ? launch.buffers[memory.slot].usable_size() : memory.size;
     uint32_t value = 0;
     if (size_t{load.offset()} + 4 <= size) std::memcpy(&value, data + load.offset(), 4);
     return value;
@@ -116,8 +112,7 @@ Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pi
     for (size_t i = 0; i < written.size(); ++i) {
         const Memory& memory = prepared_.memories[i];
         has_raw_pointers_ |= memory.space == Space::raw;
-        if (memory.space == Space::buffer || memory.space == Space::uniform)
-            slots_.push_back({memory.slot, written[i], !memory.may_overlap()});
+        if (has_slot(memory.space)) slots_.push_back({memory.slot, written[i], !memory.may_overlap()});
     }
     parameters_ = find_parameters(prepared_);
     accumulators_ = find_accumulators(prepared_);
@@ -185,7 +180,7 @@ bool Specialiser::buffers_are_disjoint(const Launch& launch) const {
 #pragma GCC unroll 3
         for (const uint32_t word : *extent) put(word);
     }
-    for (const SlotUse& use : slots_) put(std::min<size_t>(launch.buffers[use.slot].size, limits::buffer_bytes));
+    for (const SlotUse& use : slots_) put(launch.buffers[use.slot].usable_size());
     return changes != 0;
 }
 
@@ -249,7 +244,7 @@ bool Specialiser::make_plan(Remembered& made, const Launch& launch, bool may_com
     Plan& plan = made.plan;
     plan.whole = whole_box(launch);
     if ((made.key[0] & copied) != 0) plan.accumulators = accumulators_;
-    plan.argument_bytes = frame::slot_offset(frame::constant_bytes(prepared_), count_slots(prepared_));
+    plan.argument_bytes = frame::slot_offset(count_constant_bytes(prepared_), count_slots(prepared_));
     plan.expected_ns = plan.whole.volume() * baseline_ns_per_unit_;
     if (const Fold& fold = made.specialisation->fold(); fold.row != 0) {
         plan.tail = std::exchange(plan.whole, fold.box_for(plan.whole.end[0]));

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ir/error.h"
+#include "ir/slots.h"
 #include "spmd/frame.h"
 
 namespace heddle {
@@ -26,7 +27,7 @@ AccessBuilder::AccessBuilder(PartBuilder& parts, const Program& source, const Ga
       thorough_(gang.thorough),
       guesses_(gang.guesses),
       branches_(gang.scalar && gang.thorough),
-      constant_bytes_(frame::constant_bytes(source)),
+      constant_bytes_(count_constant_bytes(source)),
       arguments_(b.add_memory({.space = Space::constants})),
       scratch_(b.add_memory({.space = Space::shared})),
       offsets_(source.memories.size()) {
@@ -69,7 +70,7 @@ Value AccessBuilder::box_bound(uint32_t offset) {
 
 Value AccessBuilder::size_of(MemoryId id) {
     const Memory& memory = b.memory(id);
-    if (memory.space != Space::buffer && memory.space != Space::uniform) return b.i32(memory.size);
+    if (!has_slot(memory.space)) return b.i32(memory.size);
     return argument(frame::slot_offset(constant_bytes_, memory.slot) + offsetof(frame::Slot, size));
 }
 

@@ -10,7 +10,7 @@ Lookup AccessBuilder::lookup_of(const Access& access) const {
     const bool is_word = inst.bytes == 4 && (inst.scale() | inst.offset()) % 4 == 0;
     if (inst.op != Op::load || !is_word || (inst.flags & flag::volatile_) != 0) return {};
     if (inst.lookup.words() != 0 && !needs_check(access)) return inst.lookup;
-    const bool has_size = space(access) > Space::uniform && space(access) != Space::raw;
+    const bool has_size = !has_slot(space(access)) && space(access) != Space::raw;
     const uint32_t words = has_size ? b.memory(inst.memory).size / 4 : 0;
     return words <= Lookup::most_words ? Lookup::of(0, words) : Lookup{};
 }

@@ -28,12 +28,6 @@ struct alignas(alignment) Scratch {
     alignas(alignment) uint64_t lanes[4][16];  // vectors that are taken apart or put together, lane by lane
 };
 
-inline uint32_t constant_bytes(const Program& p) {
-    uint32_t bytes = 0;
-    for (const Memory& memory : p.memories) bytes = std::max(bytes, memory.space == Space::constants ? memory.size : 0);
-    return bytes;
-}
-
 inline uint32_t slot_offset(uint32_t constant_bytes, uint32_t slot) {
     return static_cast<uint32_t>(sizeof(Arguments) + ((constant_bytes + 15) & ~15U) + (slot * sizeof(Slot)));
 }

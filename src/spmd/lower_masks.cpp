@@ -87,7 +87,7 @@ private:
         } else if (may_be_empty_) {
             inst.flags &= ~flag::in_bounds;  // the proof holds only if some lane gets here
         }
-        if (may_be_empty_ && in.memories[inst.memory].space <= Space::uniform) inst.lookup = {};  // likewise
+        if (may_be_empty_ && has_slot(in.memories[inst.memory].space)) inst.lookup = {};  // likewise
         map[v] = b.append(inst);
     }
 

@@ -4,7 +4,7 @@
 
 #include "ir/evaluate.h"
 #include "opt/rewriter.h"
-#include "spmd/subgroups.h"
+#include "spmd/passes.h"
 
 namespace heddle {
 namespace {

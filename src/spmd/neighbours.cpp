@@ -30,14 +30,8 @@ bool can_pass(const Program& p, Value construct, const Inst& access) {
 
 std::vector<Value> find_neighbours(const Program& p, Value first) {
     const Inst& leader = p[first];
-    const Offset index = split_offset(p, leader.args[0]);
-    const auto byte_of = [&](Value v) {
-        return ((split_offset(p, p[v].args[0]).addend - index.addend) * leader.scale()) + p[v].offset();
-    };
     const auto overlaps = [&](const std::vector<Value>& others, Value v) {
-        return std::ranges::any_of(others, [&](Value other) {
-            return byte_of(other) < byte_of(v) + p[v].bytes && byte_of(v) < byte_of(other) + p[other].bytes;
-        });
+        return !std::ranges::all_of(others, [&](Value other) { return are_apart(p, p[other], p[v]); });
     };
     std::vector<Value> found{first}, passed_stores;
     for (Value v = first + 1; v < std::min(p.size(), first + lookahead) && found.size() < most_neighbours; ++v) {
@@ -48,9 +42,8 @@ std::vector<Value> find_neighbours(const Program& p, Value first) {
         }
         if (info(inst.op).imm == Imm::structure || inst.op == Op::fence || is_atomic(inst.op)) break;
         if (!is_access(inst.op) || !may_alias(p, inst.memory, leader.memory)) continue;
-        const bool related = inst.memory == leader.memory && inst.scale() == leader.scale() &&
-                             split_offset(p, inst.args[0]).root == index.root &&
-                             std::abs(byte_of(v) - byte_of(first)) < farthest;
+        const bool related =
+            inst.memory == leader.memory && std::abs(find_distance(p, leader, inst).value_or(farthest)) < farthest;
         const bool alike =
             inst.op == leader.op && inst.args[1] == leader.args[1] && (inst.bytes < 4) == (leader.bytes < 4);
         if (related && alike && ((inst.flags | leader.flags) & flag::volatile_) == 0) {

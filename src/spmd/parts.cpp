@@ -16,7 +16,7 @@ bool is_wide(Type t) { return bit_width(t) == 64; }
 
 Part PartBuilder::of(Value v) const {
     if (!has_patterns(b.type(v))) return {.value = v};
-    if (b[v].op == Op::constant || b[v].op == Op::undef) return {.offset = b[v].low()};
+    if (is_leaf(b[v].op)) return {.offset = b[v].low()};
     const auto [root, addend] = split_offset(b.program(), v);
     return {.value = root, .offset = static_cast<uint32_t>(addend)};
 }

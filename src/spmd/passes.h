@@ -6,6 +6,9 @@
 
 namespace heddle {
 
+// Leaves only ballots and shuffles, which from here on see every lane. Needs a program without variables.
+void lower_subgroups(Program& p);
+
 // Rewrites local and group ids in terms of global ones, for gangs that span groups.
 void detach_groups(Program& p);
 

@@ -76,7 +76,7 @@ private:
     };
 
     bool is_skeleton_phi(Value v) const { return in[v].op == Op::phi && skeleton_[in[v].construct()]; }
-    bool is_leaf(Value v) const { return v == 0 || in[v].op == Op::constant || in[v].op == Op::undef; }
+    bool is_free(Value v) const { return v == 0 || is_leaf(in[v].op); }
     bool is_cheap(Value v) const { return notes_[v].recompute_cost < recompute_limit; }
 
     void number_segments() {
@@ -100,7 +100,7 @@ private:
             for (const Value operand : in.operands(v)) {
                 const bool uniform = !uniformity_.varies(operand);
                 note.outside &=
-                    uniform && (is_leaf(operand) || notes_[operand].outside || notes_[operand].segment != segment);
+                    uniform && (is_free(operand) || notes_[operand].outside || notes_[operand].segment != segment);
                 cost += uniform ? 0 : notes_[operand].recompute_cost;
             }
             note.recompute_cost = static_cast<uint8_t>(std::min<unsigned>(cost, recompute_limit));
@@ -231,13 +231,13 @@ private:
     Value emit_segment(Value first) {
         Value last = first;
         for (; last < in.size() && !skeleton_[last]; last = in.next(last)) {
-            if (live[last] != 0 && notes_[last].outside && !is_leaf(last)) copy(last);
+            if (live[last] != 0 && notes_[last].outside && !is_free(last)) copy(last);
         }
         const Value vote = last < in.size() && in[last].op == Op::any ? last : 0;
         if (vote != 0) save(vote, b.boolean(false));
         for (Value v = first; v < last && b.reachable(); v = in.next(v)) {
             b.set_line(in.lines[v]);
-            if (live[v] != 0 && !notes_[v].outside && !is_leaf(v)) emit_work(v, first);
+            if (live[v] != 0 && !notes_[v].outside && !is_free(v)) emit_work(v, first);
         }
         if (last < in.size() && has(in[last].op, property::list) && live[last] != 0) pass_varying(last, first);
         if (vote != 0 && live[vote] != 0) {

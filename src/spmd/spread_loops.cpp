@@ -1,7 +1,6 @@
 // A work-item that walks along memory is better served by lanes that are the iterations of its loop than by lanes that
 // are its neighbours. That is right if no iteration can see what another does.
 #include <algorithm>
-#include <map>
 
 #include "opt/analysis.h"
 #include "opt/rewriter.h"
@@ -17,13 +16,10 @@ constexpr int64_t most_iterations = 16 * most_loop_registers;  // that run toget
 
 // Whether two accesses that move by `stride` bytes can meet in different iterations that run together.
 bool may_meet(const Program& p, const Inst& x, const Inst& y, int64_t stride) {
-    const Offset first = split_offset(p, x.args[0]), second = split_offset(p, y.args[0]);
-    if (first.root != second.root || x.scale() != y.scale() || std::abs(second.addend - first.addend) > 1 << 28)
-        return true;
-    const int64_t distance = ((second.addend - first.addend) * x.scale()) + y.offset() - x.offset();
+    const std::optional<int64_t> distance = find_distance(p, x, y);
+    if (!distance) return true;
     for (int64_t apart = 1 - most_iterations; apart < most_iterations; ++apart) {
-        const int64_t gap = distance + (apart * stride);
-        if (apart != 0 && gap < x.bytes && -gap < y.bytes) return true;
+        if (apart != 0 && overlap_at(*distance + (apart * stride), x, y)) return true;
     }
     return false;
 }
@@ -47,23 +43,15 @@ bool is_parallel(const Program& p, Value loop) {
     for (Value phi = loop + 1, last = p.after_phis(loop); phi < last; ++phi) {
         if (find_induction(p, phi).step == 0) return false;
     }
-    std::map<MemoryId, std::vector<Value>> accesses;  // those that may overlap count as one memory
+    const Value body = p[counted.exit].end();
     bool walks = false;
-    for (Value v = p[counted.exit].end(); v < p[loop].end(); ++v) {
+    for (Value v = body; v < p[loop].end(); ++v) {
         const Inst& inst = p[v];
-        if (inst.op == Op::fence || (inst.flags & flag::volatile_) != 0) return false;
-        if (!is_access(inst.op)) continue;
-        const Memory& memory = p.memories[inst.memory];
-        if (memory.space == Space::raw) return false;
-        accesses[memory.may_overlap() ? limits::memories : inst.memory].push_back(v);
-        walks |= rise(p, loop, inst.args[0]).value_or(0) * inst.scale() == inst.bytes;
+        if (inst.op == Op::fence || (inst.flags & flag::volatile_) != 0 || p.accesses(inst, Space::raw)) return false;
+        walks |= is_access(inst.op) && rise(p, loop, inst.args[0]).value_or(0) * inst.scale() == inst.bytes;
     }
-    return walks && std::ranges::all_of(accesses, [&](const auto& entry) {
-               const std::vector<Value>& list = entry.second;
-               const bool is_mixed =
-                   std::ranges::any_of(list, [&](Value v) { return p[v].memory != p[list[0]].memory; });
-               const bool writes = std::ranges::any_of(list, [&](Value v) { return p[v].op == Op::store; });
-               return !writes || (!is_mixed && are_independent(p, loop, list));
+    return walks && std::ranges::all_of(find_stored_memories(p, body, p[loop].end()), [&](const StoredMemory& memory) {
+               return memory.is_alone && are_independent(p, loop, memory.accesses);
            });
 }
 
@@ -121,8 +109,8 @@ bool can_spread_loops(const Program& p) {
     bool found = false;
     for (Value v = 1; v < p.size(); ++v) {
         const Inst& inst = p[v];
-        const bool is_private = is_access(inst.op) && p.memories[inst.memory].space == Space::private_;
-        if (is_private || (has(inst.op, property::varying) && inst.op != Op::global_id)) return false;
+        if (p.accesses(inst, Space::private_) || (has(inst.op, property::varying) && inst.op != Op::global_id))
+            return false;
         found = found || is_parallel(p, v);
     }
     return found;

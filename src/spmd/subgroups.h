@@ -6,9 +6,6 @@
 
 namespace heddle {
 
-// Leaves only ballots and shuffles, which from here on see every lane. Needs a program without variables.
-void lower_subgroups(Program& p);
-
 // These give one register of a result. They take the operand in each register of its subgroup; a register that is
 // wider than a subgroup holds several.
 Part ballot_of(PartBuilder& parts, uint32_t subgroup_size, std::span<const Part> conditions);

@@ -1,40 +1,24 @@
 #include "spmd/uniformity.h"
 
 #include "opt/analysis.h"
+#include "opt/links.h"
 
 namespace heddle {
 namespace {
 
 // For each value, the values that vary if it does, and the `if`s that it decides.
-class Dependents {
-public:
-    explicit Dependents(const Program& p) : first_(p.size()) {
-        edges_.reserve(2 * size_t{p.size()});
-        for (Value v = 1; v < p.size(); ++v) {
-            const Op op = p[v].op;
-            const std::span<const Value> operands = p.operands(v);
-            // What a load gives does not depend on its mask.
-            const size_t count = op == Op::any ? 0 : op == Op::load ? 1 : operands.size();
-            for (uint32_t i = 0; i < count; ++i) {
-                edges_.push_back({has(op, property::list) ? p.receiver(v) + i : v, first_[operands[i]]});
-                first_[operands[i]] = static_cast<uint32_t>(edges_.size());
-            }
-        }
+Links find_dependents(const Program& p) {
+    Links dependents(p.size(), 2 * size_t{p.size()});
+    for (Value v = 1; v < p.size(); ++v) {
+        const Op op = p[v].op;
+        const std::span<const Value> operands = p.operands(v);
+        // What a load gives does not depend on its mask.
+        const size_t count = op == Op::any ? 0 : op == Op::load ? 1 : operands.size();
+        for (uint32_t i = 0; i < count; ++i)
+            dependents.add(operands[i], has(op, property::list) ? p.receiver(v) + i : v);
     }
-
-    template <class Visit>
-    void for_each(Value v, const Visit& visit) const {
-        for (uint32_t edge = first_[v]; edge != 0; edge = edges_[edge - 1].next) visit(edges_[edge - 1].dependent);
-    }
-
-private:
-    struct Edge {
-        Value dependent;
-        uint32_t next;
-    };
-    std::vector<uint32_t> first_;
-    std::vector<Edge> edges_;
-};
+    return dependents;
+}
 
 // In a kernel with barriers, the loads whose memory is also written between the same two. A work-item that is alone in
 // a branch may write what it reads, and gangs that it is not in would then read something else.
@@ -42,7 +26,7 @@ std::vector<bool> find_unsteady_loads(const Program& p) {
     std::vector<bool> unsteady(p.size());
     if (!p.uses(Op::barrier)) return unsteady;
     std::vector<Value> written_from(p.memories.size() + 1);  // the start of the last stretch that writes it
-    const auto kind = [&](Value v) { return p.memories[p[v].memory].may_overlap() ? p.memories.size() : p[v].memory; };
+    const auto kind = [&](Value v) { return p.overlap_class(p[v].memory); };
     for (Value first = 1, last = 1; first < p.size(); first = ++last) {
         for (; last < p.size() && p[last].op != Op::barrier; ++last) {
             if (is_access(p[last].op) && p[last].op != Op::load) written_from[kind(last)] = first;
@@ -55,9 +39,9 @@ std::vector<bool> find_unsteady_loads(const Program& p) {
 }  // namespace
 
 Uniformity::Uniformity(const Program& p, unsigned axes, std::span<const Value> also_varying) : marks_(p.size()) {
-    const Dependents dependents(p);
+    const Links dependents = find_dependents(p);
     const std::vector<Value> parents = find_parents(p);
-    const std::vector<bool> unsteady = find_unsteady_loads(p);
+    std::vector<bool> unsteady;
     std::vector<Value> work;
     Value swept = 0;  // as in find_live, but forwards
     const auto mark = [&](Value v) {
@@ -76,8 +60,9 @@ Uniformity::Uniformity(const Program& p, unsigned axes, std::span<const Value> a
         const Value v = work.empty() ? ++swept : work.back();
         if (!work.empty()) work.pop_back();
         if ((marks_[v] & (varying | masked)) == 0) continue;
-        dependents.for_each(v, mark);
+        dependents.each(v, mark);
         if (!is_construct(p[v].op)) continue;
+        if (!diverges_) unsteady = find_unsteady_loads(p);
         diverges_ = true;
         const Value end = p[v].end();
         for (Value phi = end + 1, last = p.after_phis(end); phi < last; ++phi) mark(phi);

@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include "opt/analysis.h"
-#include "opt/rewriter.h"
+#include "opt/companions.h"
 #include "spmd/accesses.h"
 #include "spmd/frame.h"
 #include "spmd/neighbours.h"
@@ -31,10 +31,10 @@ uint8_t fence_flags(const Program& p) {
     return flags;
 }
 
-class Widener final : public Rewriter {
+class Widener final : public CompanionRewriter {
 public:
     Widener(const Program& source, const Machine& machine, const Gang& gang)
-        : Rewriter(source),
+        : CompanionRewriter(source),
           gang_(gang),
           fence_flags_(fence_flags(source)),
           uniformity_(gang.scalar && gang.loop_registers == 0 ? Uniformity(source.size())
@@ -55,8 +55,7 @@ public:
 
     Widened run_whole() {
         for (Value v = 1; v < in.size(); ++v) {
-            if (live[v] != 0 && (in[v].op == Op::constant || in[v].op == Op::undef))
-                part(v, 0) = parts_.of(b.constant(in[v].type, in[v].imm));
+            if (live[v] != 0 && is_leaf(in[v].op)) part(v, 0) = parts_.of(b.constant(in[v].type, in[v].imm));
         }
         gang_.scalar && !gang_.spans_groups ? run_gang(1, 1) : loop_over_box(2);
         return {.program = b.finish(),
@@ -355,39 +354,34 @@ private:
     // Phis go along jumps as the vectors or scalars of their parts, in place of the plain copy's values.
     bool is_kept(Value /*phi*/) const override { return false; }
 
-    void add_carried(Value to, std::vector<Value>& values) override {
-        for (Value phi = to + 1; const Value operand : in.operands(jump_)) {
-            for (unsigned r = 0; live[phi] != 0 && r < copies(phi); ++r) {
-                const Type type = in[phi].type;
-                values.push_back(uniformity_.varies(phi) ? parts_.vector(part(operand, r), type)
-                                                         : parts_.scalar(part(operand, 0), type));
-                if (uniformity_.varies(phi) && bit_width(type) == 64)
-                    values.push_back(parts_.vector(part(operand, r), type, 1));
-            }
-            ++phi;
+    void pass_companions(Value phi, Value operand, std::vector<Value>& values) override {
+        const Type type = in[phi].type;
+        for (unsigned r = 0; live[phi] != 0 && r < copies(phi); ++r) {
+            values.push_back(uniformity_.varies(phi) ? parts_.vector(part(operand, r), type)
+                                                     : parts_.scalar(part(operand, 0), type));
+            if (uniformity_.varies(phi) && bit_width(type) == 64)
+                values.push_back(parts_.vector(part(operand, r), type, 1));
         }
     }
 
-    void note_alignment(Value loop, Value phi) {
-        const Value step = in[phi].type == Type::i32 ? find_induction(in, phi).step : 0;
+    void note_alignment(Value phi) {
+        const Value loop = in[phi].construct();
+        const Value step = in[phi].type == Type::i32 && in.contains(loop, phi) ? find_induction(in, phi).step : 0;
         if (step == 0) return;
         const Value start = in.operands(loop)[in[phi].position()];
         parts_.note_zeros(part(phi, 0).value,
                           std::min(parts_.low_zeros(part(start, 0)), parts_.low_zeros(part(step, 0))));
     }
 
-    void take_carried(Value to, Values values) override {
-        size_t taken = 0;
-        for (Value phi = to + 1, last = in.after_phis(to); phi < last; ++phi) {
-            for (unsigned r = 0; live[phi] != 0 && r < copies(phi); ++r) {
-                part(phi, r) = parts_.of(values[taken++]);
-                if (uniformity_.varies(phi) && bit_width(in[phi].type) == 64) part(phi, r).upper = values[taken++];
-            }
-            if (in[to].op == Op::loop && live[phi] != 0 && !uniformity_.varies(phi)) note_alignment(to, phi);
+    void take_companions(Value phi, Values& values) override {
+        for (unsigned r = 0; live[phi] != 0 && r < copies(phi); ++r) {
+            part(phi, r) = parts_.of(take(values));
+            if (uniformity_.varies(phi) && bit_width(in[phi].type) == 64) part(phi, r).upper = take(values);
         }
+        if (live[phi] != 0 && !uniformity_.varies(phi)) note_alignment(phi);
     }
 
-    void visit(Value v) override {
+    void visit_value(Value v) override {
         const Inst& inst = in[v];
         if (inst.op == Op::each) {
             loop_over_group(v);
@@ -395,7 +389,6 @@ private:
             b.append({.op = Op::fence, .flags = fence_flags_});
         } else if (info(inst.op).imm == Imm::structure) {
             if (inst.op == Op::if_) map[inst.args[0]] = parts_.scalar(part(inst.args[0], 0), Type::b1);
-            jump_ = v;
             copy(v);
         } else if (is_atomic(inst.op)) {
             visit_atomic(v);
@@ -418,7 +411,6 @@ private:
     std::vector<Waiting> waiting_;
     Extent position_{};     // the values that count work-items or groups
     Value first_item_ = 0;  // the local index of the gang's first lane
-    Value jump_ = 0;        // the loop, break or repeat being copied
     unsigned registers_ = 1, widest_ = 1;
 };
 

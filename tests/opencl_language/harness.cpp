@@ -6,7 +6,6 @@
 #include "frontend/spirv/kernel_constants.h"
 #include "ir/validate.h"
 #include "opt/analysis.h"
-#include "opt/origins.h"
 #include "support/configurations.h"
 #include "support/run.h"
 
@@ -119,7 +118,7 @@ size_t count_insts(const Program& p, const std::function<bool(const Inst&)>& wan
 }
 
 size_t count_raw_accesses(const Program& p) {
-    return count_insts(p, [&](const Inst& inst) { return is_raw_access(p, inst); });
+    return count_insts(p, [&](const Inst& inst) { return p.accesses(inst, Space::raw); });
 }
 
 size_t count_wide_values(const Program& p) {

@@ -2,7 +2,6 @@
 #include <bit>
 
 #include "opt/ranges.h"
-#include "opt/widen_halves.h"
 #include "passes/passes.h"
 
 namespace heddle::test {

@@ -14,6 +14,7 @@
 #include "runtime/executable.h"
 #include "runtime/profiler.h"
 #include "runtime/settings.h"
+#include "support/cpu.h"
 
 namespace heddle {
 namespace {

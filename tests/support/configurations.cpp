@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "runtime/settings.h"
+#include "support/cpu.h"
 #include "targets/arm64/simulator.h"
 
 namespace heddle::test {

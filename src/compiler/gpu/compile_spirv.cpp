@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/common_steps.h"
 #include "compiler/floating_point.h"
-#include "compiler/phases.h"
 #include "inspect/validate_spirv.h"
 #include "opt/passes.h"
 #include "opt/rewriter.h"
@@ -55,7 +55,7 @@ DeviceCode compile_spirv(Program p, const CompileOptions& options, spirv::FloatT
     const Phases phases(options);
     const bool optimises = options.level != Level::none;
     mark_invariant_memories(p);
-    phases.run("build_ssa", p, [&] { build_ssa(p); });
+    phases.run("build_ssa", p, build_ssa);
     const bool is_strict =
         std::ranges::any_of(p.insts,
                             [](const Inst& inst) {
@@ -63,14 +63,12 @@ DeviceCode compile_spirv(Program p, const CompileOptions& options, spirv::FloatT
                             }) ||
         std::ranges::none_of(p.insts, [](const Inst& inst) { return (inst.flags & flag::relaxed) != 0; });
     if (optimises) {
-        bool split = false;
-        phases.run("split_arrays", p, [&] { split = split_arrays(p); });
-        if (split) phases.run("build_ssa", p, [&] { build_ssa(p); });
-        phases.run("convert_ifs", p, [&] { convert_ifs(p); });
-        phases.run("move_code", p, [&] { move_code(p); });
+        promote_arrays(phases, p);
+        phases.run("convert_ifs", p, convert_ifs);
+        phases.run("move_code", p, move_code);
     }
     phases.run("lower_math", p, [&] { p = Expansion(p).run(); });
-    phases.run("lower_types", p, [&] { lower_types(p); });
+    phases.run("lower_types", p, lower_types);
 
     spirv::Output out(version);
     spirv::Forms forms(out);

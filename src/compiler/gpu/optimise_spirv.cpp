@@ -1,35 +1,31 @@
 #include "compiler/gpu/optimise_spirv.h"
 
+#include "compiler/common_steps.h"
 #include "compiler/floating_point.h"
-#include "compiler/phases.h"
 #include "inspect/validate_spirv.h"
 #include "ir/error.h"
 #include "opt/passes.h"
 #include "targets/spirv/lift.h"
+#include "targets/spirv/survey.h"
 #include "targets/spirv/write_function.h"
 
 namespace heddle {
 namespace {
 
 constexpr uint32_t unroll_budget = 500;
-constexpr unsigned deepest_unrolled_nest = 6;
 
 // No pass here changes the value of a float, or moves work out of a branch that guards it. Code motion, fusing and
 // most unrolling are left to the GPU's own compiler, which knows its registers.
 void run_passes(spirv::Lifted& function, spirv::Forms& forms, const CompileOptions& options) {
     Program& p = function.program;
     const Phases phases(options);
-    phases.run("build_ssa", p, [&] { build_ssa(p); });
+    phases.run("build_ssa", p, build_ssa);
     if (options.level == Level::none) return;
-    phases.run("fold_foreign", p, [&] { fold_foreign(p, forms); });
-    bool unrolled = options.level == Level::aggressive && function.may_unroll;
-    for (unsigned round = 0; unrolled && round < deepest_unrolled_nest; ++round) {
-        unrolled = false;
-        phases.run("unroll_loops", p, [&] { unrolled = unroll_loops(p, unroll_budget); });
-        if (unrolled) phases.run("fold_foreign", p, [&] { fold_foreign(p, forms); });
-    }
-    if (options.level >= Level::default_) phases.run("convert_ifs", p, [&] { convert_ifs(p); });
-    phases.run("fold_foreign", p, [&] { fold_foreign(p, forms); });
+    const auto fold = [&] { phases.run("fold_foreign", p, [&] { fold_foreign(p, forms); }); };
+    fold();
+    if (options.level == Level::aggressive && function.may_unroll) unroll_nests(phases, p, unroll_budget, fold);
+    if (options.level >= Level::default_) phases.run("convert_ifs", p, convert_ifs);
+    fold();
 }
 
 }  // namespace

@@ -163,15 +163,7 @@ void reduce(Translator& t, const Instruction& inst, Op op) {
     t.define(inst, result);
 }
 
-}  // namespace
-
-lang::Rounding rounding_mode(uint32_t mode) {
-    using enum lang::Rounding;
-    constexpr lang::Rounding modes[] = {nearest_even, toward_zero, up, down};
-    check(mode < std::size(modes), "a rounding mode does not exist");
-    return modes[mode];
-}
-
+// Gives the scalars of `first`, followed by those of the rule's second result.
 Values apply_rule(Translator& t, const Instruction& inst, const Rule& rule, const DataType& first, Words operands) {
     Builder& b = t.builder();
     const Type type = first.only;
@@ -198,6 +190,15 @@ Values apply_rule(Translator& t, const Instruction& inst, const Rule& rule, cons
         if (rule.second != nullptr) results[first.scalars + c] = rule.second(x);
     }
     return results;
+}
+
+}  // namespace
+
+lang::Rounding rounding_mode(uint32_t mode) {
+    using enum lang::Rounding;
+    constexpr lang::Rounding modes[] = {nearest_even, toward_zero, up, down};
+    check(mode < std::size(modes), "a rounding mode does not exist");
+    return modes[mode];
 }
 
 void translate_by_rule(Translator& t, const Instruction& inst, const Rule& rule, Words operands) {

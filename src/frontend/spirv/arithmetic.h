@@ -41,8 +41,6 @@ struct Rule {
     Formula second = nullptr;  // if the result is a struct of two
 };
 
-// Gives the scalars of `first`, followed by those of the rule's second result.
-Values apply_rule(Translator& t, const Instruction& inst, const Rule& rule, const DataType& first, Words operands);
 void translate_by_rule(Translator& t, const Instruction& inst, const Rule& rule, Words operands);
 // Stores the second result through the pointer that is the last operand.
 void translate_with_output(Translator& t, const Instruction& inst, const Rule& rule);

@@ -10,6 +10,8 @@ namespace heddle::spirv {
 using Id = uint32_t;
 using Words = std::span<const uint32_t>;
 
+inline constexpr uint32_t undefined_component = 0xffffffff;  // of OpVectorShuffle
+
 struct Instruction {
     spv::Op op = spv::Op::OpNop;
     Id type = 0, result = 0;

@@ -6,8 +6,6 @@
 namespace heddle::spirv {
 namespace {
 
-constexpr uint32_t undefined_component = 0xffffffff;
-
 // The scalars of the part of a composite that a list of indices picks.
 template <class T>
 std::span<T> pick(std::span<T> scalars, const DataType* type, Words indices) {

@@ -245,12 +245,7 @@ bool is_built_in_function(std::string_view mangled_name) {
 void translate_imported_call(Translator& t, const Instruction& call) {
     const std::string_view name = t.binary().decorations(call[0]).name;
     if (!is_built_in_function(name)) unsupported("the function " + std::string(name) + ", which is not defined,");
-    const UInt ticks(t.builder(), t.builder().clock());
-    if (t.result_type(call).scalars == 1) return t.define(call, ticks.value);
-    const std::span<Value> halves = t.room(2);
-    halves[0] = ticks.resize(32).value;
-    halves[1] = (ticks >> 32).resize(32).value;
-    t.define(call, halves);
+    t.read_clock(call);
 }
 
 }  // namespace heddle::spirv

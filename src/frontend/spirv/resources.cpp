@@ -176,7 +176,7 @@ void Translator::array_length(const Instruction& inst) {
     if (array.storage == Pointer::nowhere) return define(inst, b.i32(0));
     define(inst, on_memory(array, [&](MemoryId memory) {
                const Space space = b.memory(memory).space;
-               check(space == Space::buffer || space == Space::uniform, "the array is not in a buffer");
+               check(has_slot(space), "the array is not in a buffer");
                const Value size = array.in_table ? lang::TableRow(b, memory, array.descriptor).bytes().value
                                                  : b.id(Op::buffer_size, memory);
                const Value bytes = b.op_imm(Op::umax, size, array.offset);

@@ -93,6 +93,7 @@ public:
     void define(const Instruction& inst, Values scalars) { define(inst.result, {&types_[inst.type], scalars}); }
     void define(const Instruction& inst, Value scalar);
     uint64_t constant_operand(Id id);
+    void read_clock(const Instruction& inst);
     // Until this is called, work-items cannot tell which of them run together.
     void use_subgroups() { b.set_subgroup_size(options_.subgroup_size); }
 
@@ -138,7 +139,6 @@ protected:
     virtual void translate(const Instruction& inst);
     void translate_extended(const Instruction& inst);
     void debug_print(const Instruction& inst);
-    void read_clock(const Instruction& inst);
     void set_line(uint32_t line) { b.set_line(line_ = line); }
 
     // declarations.cpp: what comes before the functions.
@@ -180,12 +180,14 @@ protected:
     Pointer addressed(Value address, spv::StorageClass storage, const DataType& to);
     void fill_global(MemoryId memory);
     void fill_initial_value(MemoryId table, const Instruction& variable);
+    bool access_handle(const Instruction& inst);
+    Object passed_by_value(const Instruction& parameter, Id argument);
+
+    // kernel_copies.cpp
     const DataType& uncast(Id pointer);
     void copy_bytes(Pointer to, Pointer from, uint32_t bytes);
     void copy_memory(const Instruction& inst);
     void copy_in_group(const Instruction& inst);
-    bool access_handle(const Instruction& inst);
-    Object passed_by_value(const Instruction& parameter, Id argument);
 
     // program_variables.cpp
     void declare_program_variable(const Instruction& variable);

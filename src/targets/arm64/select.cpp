@@ -21,10 +21,6 @@ File Selector::file_for(Type type) const { return is_vector(type) || is_float(ty
 
 Lanes Selector::pool_entry(const Inst& inst) const { return lanes_of(inst, file_for(inst.type), lane_count); }
 
-Reg Selector::vector_constant(Type type, uint64_t bits) {
-    return constant(File::vector, pool_entry({.op = Op::constant, .type = vector_of(type), .imm = bits}));
-}
-
 Instruction Selector::make(M m, unsigned bytes, Reg first, Reg second, Reg third, int32_t immediate) {
     const bool is_tied = third != 0 && describe(m).form != Form::rrrr && m != M::fmadd && m != M::fmsub;
     return {.op = static_cast<uint16_t>(m),

@@ -8,8 +8,6 @@
 namespace heddle::arm64 {
 namespace {
 
-uint8_t operand_bytes(Type type) { return bit_width(type) == 64 ? 8 : 4; }
-
 // Those of floats are false for NaN, but for fne.
 Condition condition_of(Op op) {
     switch (op) {
@@ -64,7 +62,7 @@ void Selector::set_mask_test(Instruction& instruction, Value mask) {
         instruction.regs[slot::mask] = lowest(inst.args[1]);
         return;
     }
-    const Value inverse = inverse_of(mask);
+    const Value inverse = p.inverse_of(mask);
     const Reg lanes = reg(inverse != 0 ? inverse : mask);
     const Reg folded = vector(inverse != 0 ? M::Uminp : M::Umaxp, 4, lanes, lanes);
     instruction.variant = compare_immediate;
@@ -81,8 +79,8 @@ void Selector::set_condition(Instruction& instruction, Value condition, bool def
         set_comparison(instruction, inst.op, inst.args[0], inst.args[1]);
     } else if (inst.op == Op::any && (defines || is_absorbed(condition))) {
         set_mask_test(instruction, inst.args[0]);
-    } else if (folds && inverse_of(condition) != 0) {
-        set_condition(instruction, inverse_of(condition));
+    } else if (folds && p.inverse_of(condition) != 0) {
+        set_condition(instruction, p.inverse_of(condition));
         instruction.condition ^= 1;
     } else {
         instruction.variant = compare_immediate;

@@ -5,6 +5,7 @@
 
 #include "ir/error.h"
 #include "ir/evaluate.h"
+#include "opt/analysis.h"
 #include "targets/arm64/selector.h"
 
 namespace heddle::arm64 {
@@ -107,27 +108,6 @@ std::optional<int32_t> Selector::absorbed_shift(Value v, Op op) const {
     return count != 0 ? std::optional(count) : std::nullopt;
 }
 
-// Above this many bits, each 32-bit lane of v is zero.
-unsigned Selector::significant_bits(Value v, unsigned depth) const {
-    const Inst& inst = p[v];
-    if (inst.op == Op::constant) return std::bit_width(inst.low());
-    if (inst.op == Op::read) return std::min(8U * inst.bytes, 32U);
-    if (depth == 6 || !has(inst.op, property::folds)) return 32;
-    const auto of = [&](unsigned i) { return significant_bits(inst.args[i], depth + 1); };
-    const bool known = p.is_constant(inst.args[1]);
-    const unsigned count = p[inst.args[1]].low() % 32;
-    switch (inst.op) {
-    case Op::and_:
-    case Op::umin: return std::min(of(0), of(1));
-    case Op::or_: return std::max(of(0), of(1));
-    case Op::shl: return known ? std::min(of(0) + count, 32U) : 32;
-    case Op::lshr: return known ? std::max(of(0), count) - count : 32;
-    case Op::smax: return known && of(1) < 32 ? std::min(std::max(of(0), of(1)), 31U) : 32;
-    case Op::smin: return known && std::max(of(0), of(1)) < 32 ? of(1) : 32;
-    default: return 32;
-    }
-}
-
 // Taking a byte out of each lane, or putting a field above others, in one instruction. Gives 0 if it is neither.
 Reg Selector::select_bit_field(const Inst& inst) {
     const std::optional<int32_t> down = absorbed_shift(inst.args[0], Op::lshr);
@@ -139,7 +119,8 @@ Reg Selector::select_bit_field(const Inst& inst) {
     for (unsigned side = 0; side < 2 && inst.op == Op::or_; ++side) {
         const Value field = inst.args[side], below = inst.args[1 - side];
         const std::optional<int32_t> up = absorbed_shift(field, Op::shl);
-        if (up && is_absorbed(below) && std::cmp_less_equal(significant_bits(below), *up))
+        if (!up || !is_absorbed(below)) continue;
+        if (const Interval range = find_nearby_range(p, below, 6); range.not_negative() && range.high >> *up == 0)
             return vector(M::Sli, 4, reg(p[field].args[0]), 0, reg(below), *up);
     }
     return 0;
@@ -165,9 +146,9 @@ Reg Selector::select_float_order(const Inst& inst, M m) {
 Reg Selector::select_logic(Value v, M m) {
     const Inst& inst = p[v];
     if (const Reg field = select_bit_field(inst)) return field;
-    if (const Value inverse = inverse_of(v)) return vector(M::Mvn, 1, reg(inverse));
+    if (const Value inverse = p.inverse_of(v)) return vector(M::Mvn, 1, reg(inverse));
     for (unsigned side = 0; side < 2 && inst.op != Op::xor_; ++side) {
-        if (const Value inverse = inverse_of(inst.args[side]))
+        if (const Value inverse = p.inverse_of(inst.args[side]))
             return vector(inst.op == Op::and_ ? M::Bic : M::Orn, 1, reg(inst.args[1 - side]), reg(inverse));
     }
     return vector(m, 1, reg(inst.args[0]), reg(inst.args[1]));

@@ -38,7 +38,6 @@ private:
     Reg vector(M m, unsigned bytes, Reg first, Reg second = 0, Reg third = 0, int32_t immediate = 0) {
         return emit(make(m, bytes, first, second, third, immediate), File::vector);
     }
-    Reg vector_constant(Type type, uint64_t bits);
     Index index_of(Value v, uint32_t scale);
     Reg shared_sum(Reg base, Index index, int32_t number);
     void set_address(Instruction& instruction, Value access, Index index, int32_t displacement);
@@ -74,7 +73,6 @@ private:
     Reg select_estimate(const Inst& inst);
     Reg select_conversion(const Inst& inst);
     std::optional<int32_t> absorbed_shift(Value v, Op op) const;
-    unsigned significant_bits(Value v, unsigned depth = 0) const;
     Reg select_bit_field(const Inst& inst);
     Reg select_float_order(const Inst& inst, M m);
     Reg select_logic(Value v, M m);

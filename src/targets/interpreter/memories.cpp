@@ -62,10 +62,10 @@ Memories::Memories(const Program& program, const Launch& launch)
         if (memory.space == Space::constants) view.data = constants_.data();
         if (memory.space == Space::table)
             view.data = reinterpret_cast<std::byte*>(const_cast<uint8_t*>(memory.data.data()));
-        if (memory.space == Space::buffer || memory.space == Space::uniform) {
+        if (has_slot(memory.space)) {
             const BufferRange range = memory.slot < launch.buffers.size() ? launch.buffers[memory.slot] : BufferRange{};
             view.data = static_cast<std::byte*>(range.data);
-            view.size = static_cast<uint32_t>(std::min<size_t>(range.size, limits::buffer_bytes));
+            view.size = range.usable_size();
         }
         views_.push_back(view);
     }

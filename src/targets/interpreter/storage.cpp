@@ -23,8 +23,6 @@ std::vector<Value> find_last_uses(const Program& program) {
     return last_use;
 }
 
-bool is_leaf(const Inst& inst) { return inst.op == Op::constant || inst.op == Op::undef; }
-
 }  // namespace
 
 Storage assign_storage(const Program& program) {
@@ -41,7 +39,7 @@ Storage assign_storage(const Program& program) {
     std::vector<uint32_t> vacant;
     for (Value v = 1; v < program.size(); ++v) {
         const bool unused_phi = program[v].op == Op::phi && last_use[v] == v;
-        if (program[v].type != Type::none && !is_leaf(program[v]) && !unused_phi) {
+        if (program[v].type != Type::none && !is_leaf(program[v].op) && !unused_phi) {
             if (vacant.empty()) {
                 ensure(storage.words + program.group_items() <= ~0U, "too many values are live at once");
                 vacant.push_back(static_cast<uint32_t>(storage.words));

@@ -138,9 +138,7 @@ DeviceLayout bind_interface(Program& p, Forms& forms, bool device_fuses) {
     DeviceLayout layout;
     layout.group_items = p.group_items();
     if (layout.group_items == 1) {
-        const auto shares = [&](const Inst& inst) {
-            return crosses_lanes(inst) || (is_access(inst.op) && p.memories[inst.memory].space == Space::shared);
-        };
+        const auto shares = [&](const Inst& inst) { return crosses_lanes(inst) || p.accesses(inst, Space::shared); };
         if (std::ranges::none_of(p.insts, shares)) layout.group_items = layout.groups_merged = merged_group_items;
     }
     if (std::ranges::any_of(p.insts, crosses_lanes))

@@ -8,7 +8,6 @@ namespace {
 
 using enum spv::Op;
 
-constexpr uint32_t undefined_component = 0xffffffff;
 constexpr unsigned longest_search = 64;  // through earlier instructions
 
 }  // namespace

@@ -1,24 +1,14 @@
 // Reads a module for writing it again. Unlike spirv::read, it splits no vector, flattens no buffer and fixes no
 // specialisation constant: calls are inlined, local variables become the IR's, and the rest is foreign.
 #pragma once
-#include <string>
+#include <vector>
 
 #include "targets/spirv/forms.h"
 
 namespace heddle::spirv {
 
-bool follows_grammar(Words words);  // as far as SPIRV-Tools knows it
-
-// Another kind of entry point, or an extension that Heddle does not know to be harmless.
-struct Obstacle {
-    std::string reason;
-    bool is_extension = false;
-};
-std::optional<Obstacle> find_obstacle(Binary& binary);
-
 struct Lifted {
     Id function = 0;
-    std::string name;
     Program program;
     Id file = 0;  // the OpString that its lines are in, if they are all in one
     bool may_unroll = true;

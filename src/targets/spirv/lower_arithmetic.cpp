@@ -29,17 +29,10 @@ UInt divide(Instructions& s, Op op, UInt x, UInt y) {
 }
 
 UInt high_product(Instructions& s, Op op, UInt x, UInt y) {
-    if (op == Op::smulhi) {
-        const auto where_negative = [](UInt of, UInt value) { return UInt(Int(of) >> (of.width() - 1)) & value; };
-        return high_product(s, Op::umulhi, x, y) - where_negative(x, y) - where_negative(y, x);
-    }
-    if (x.width() == 64) {
-        const UInt x0 = x & UINT32_MAX, x1 = x >> 32, y0 = y & UINT32_MAX, y1 = y >> 32;
-        const UInt middle = (x1 * y0) + ((x0 * y0) >> 32);
-        return (x1 * y1) + (middle >> 32) + (((middle & UINT32_MAX) + (x0 * y1)) >> 32);
-    }
+    if (x.width() == 64) return long_high_product(op, x, y);
     const Id halves = s.out.declare(OpTypeStruct, 0, {s.type(Type::i32), s.type(Type::i32)});
-    return s.uint(s.forms.extract(s.b, halves, s.pure(OpUMulExtended, halves, {x, y}), 1));
+    const UInt high = s.uint(s.forms.extract(s.b, halves, s.pure(OpUMulExtended, halves, {x, y}), 1));
+    return op == Op::umulhi ? high : signed_high_product(x, y, high);
 }
 
 // Vulkan has these only for 32 bits.
@@ -72,12 +65,6 @@ UInt to_integer(Instructions& s, const Inst& inst) {
 
 // PackHalf2x16 may round either way and flush denormals. Adding 0.5 lines a small number up with a half's last place.
 UInt to_half(Float x) {
-    if (x.width() == 64) {
-        // Rounding to odd first makes the second rounding exact.
-        const Float near = x.resize(32), back = near.resize(64);
-        const UInt odd = select(abs(back) > abs(x), near.bits() - 1, near.bits()) | 1;
-        x = select((back < x) | (back > x), near.with_bits(odd), near);
-    }
     const UInt size = x.bits() & 0x7fffffff;
     const UInt small = (abs(x) + 0.5).bits() - 0x3f000000;
     const UInt normal = (size - 0x38000000 + 0xfff + ((size >> 13) & 1)) >> 13;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "builtins/bounds.h"
 #include "ir/error.h"
 #include "ir/slots.h"
 
@@ -38,13 +39,11 @@ Memories::Memories(const Program& source, Instructions& instructions, DeviceLayo
         uint8_t& bytes = narrowest[inst.memory];
         bytes = std::min<uint8_t>(bytes != 0 ? bytes : 8, alignment(inst));
     }
-    for (const Memory& memory : source.memories) {
-        if (memory.space == Space::constants) layout.constant_bytes = std::max(layout.constant_bytes, memory.size);
-    }
+    layout.constant_bytes = count_constant_bytes(source);
     layout.block.resize(layout.constants_word + (layout.constant_bytes / 4) + 2);
     for (size_t i = 0; i < arrays_.size(); ++i) {
         const Memory& memory = source.memories[i];
-        if (narrowest[i] == 0 || memory.space <= Space::uniform) continue;
+        if (narrowest[i] == 0 || has_slot(memory.space)) continue;
         if (memory.space == Space::raw) throw Error("a device cannot follow a pointer into the host's memory");
         if (memory.space == Space::shared || memory.space == Space::private_) {
             const uint32_t bytes = std::max<uint32_t>(narrowest[i], 4),
@@ -97,7 +96,7 @@ Memories::Array Memories::buffer(uint32_t slot, uint32_t bytes) {
 }
 
 Memories::Array Memories::array_for(MemoryId memory, uint32_t bytes) {
-    return in_.memories[memory].space <= Space::uniform ? buffer(in_.memories[memory].slot, bytes) : arrays_[memory];
+    return has_slot(in_.memories[memory].space) ? buffer(in_.memories[memory].slot, bytes) : arrays_[memory];
 }
 
 Operand Memories::point(const Array& array, UInt index) {
@@ -136,15 +135,8 @@ UInt Memories::first_group(unsigned axis) { return load(push_, s.uint(b.i32(axis
 
 UInt Memories::size(MemoryId memory) {
     const Memory& declared = in_.memories[memory];
-    if (declared.space <= Space::uniform) return block_word(sizes_word + declared.slot);
+    if (has_slot(declared.space)) return block_word(sizes_word + declared.slot);
     return s.uint(b.i32(declared.space == Space::table ? declared.data.size() : declared.size));
-}
-
-lang::Bool Memories::is_inside(const Inst& inst) {
-    const uint64_t end = std::min<uint64_t>(uint64_t{inst.offset()} + inst.bytes, UINT32_MAX);
-    const UInt bytes = size(inst.memory),
-               count = select(bytes >= end, ((bytes - end) / std::max(inst.scale(), 1U)) + 1, 0);
-    return lang::Bool(b, inst.args[1]) & (s.uint(inst.args[0]) < count);
 }
 
 // In elements of `unit` bytes, of the byte this far into the access.
@@ -228,7 +220,7 @@ Value Memories::update(const Inst& inst) {
 }
 
 Value Memories::access(const Inst& inst) {
-    const lang::Bool inside = is_inside(inst);
+    const lang::Bool inside = lang::Bool(b, inst.args[1]) & is_in_bounds(inst, size(inst.memory));
     const Value zero = inst.op != Op::store ? b.constant(inst.type, 0) : 0;
     const uint32_t piece = alignment(inst);
     // Every array has room for this load at index 0, so it needs no branch.

@@ -32,7 +32,6 @@ private:
     lang::UInt atomic(spv::Op op, const Array& array, lang::UInt index, const std::vector<Operand>& values);
     lang::UInt shift(spv::Op op, lang::UInt x, lang::UInt count);
 
-    lang::Bool is_inside(const Inst& inst);
     lang::UInt index_of(const Inst& inst, lang::UInt index, uint32_t offset, uint32_t unit);
     Value read(const Inst& inst, lang::UInt index, uint32_t piece);
     void write(const Inst& inst, uint32_t piece);

@@ -13,12 +13,7 @@ using enum spv::Op;
 
 constexpr uint32_t selects_composites = 0x10400;  // the first version that does
 
-bool is_leaf(const Inst& inst) { return inst.op == Op::constant || inst.op == Op::undef; }
 bool gives_unsigned(Op op) { return op == Op::udiv || op == Op::urem || op == Op::zext || op == Op::ftou; }
-
-bool is_not(const Program& p, Value v) {
-    return p[v].op == Op::xor_ && p.is_constant(p[v].args[1], all_ones(p[v].type));
-}
 
 }  // namespace
 
@@ -56,11 +51,11 @@ std::vector<Value> ValueWriter::alike_operands(Value v) const {
 }
 
 void ValueWriter::demand(Value v, Id type) {
-    if (types_[v] != 0 || is_leaf(p_[v])) return;
+    if (types_[v] != 0 || is_leaf(p_[v].op)) return;
     for (std::vector<Value> work{v}; !work.empty();) {
         v = work.back();
         work.pop_back();
-        if (types_[v] != 0 || is_leaf(p_[v])) continue;
+        if (types_[v] != 0 || is_leaf(p_[v].op)) continue;
         types_[v] = type;
         std::ranges::copy(alike_operands(v), std::back_inserter(work));
     }
@@ -95,20 +90,20 @@ void ValueWriter::choose_types() {
 Id ValueWriter::natural_type(Value v) {
     if (types_[v] != 0) return types_[v];
     ensure(p_[v].type != Type::foreign, "a foreign value has no use that gives its type");
-    return is_leaf(p_[v]) ? out_.scalar_type(p_[v].type) : types_[v] = out_.scalar_type(p_[v].type);
+    return is_leaf(p_[v].op) ? out_.scalar_type(p_[v].type) : types_[v] = out_.scalar_type(p_[v].type);
 }
 
 bool ValueWriter::is_written(Value v) const {
     const Inst& inst = p_[v];
-    if (!is_live(v) || is_leaf(inst) || inst.op == Op::operands || inst.op == Op::nop) return false;
-    if (is_bool(inst.type) && is_not(p_, v)) return is_read_[v];
+    if (!is_live(v) || is_leaf(inst.op) || inst.op == Op::operands || inst.op == Op::nop) return false;
+    if (is_bool(inst.type) && p_.inverse_of(v) != 0) return is_read_[v];
     // A sampled image must be made in the block that uses it.
     return inst.op != Op::foreign || (forms_[inst].op != OpNop && forms_[inst].op != OpSampledImage);
 }
 
 ValueWriter::Condition ValueWriter::condition(Value if_) {
     const Value v = p_[if_].args[0];
-    const bool negated = is_not(p_, v);
+    const bool negated = p_.inverse_of(v) != 0;
     return {id_of(negated ? p_[v].args[0] : v), negated};
 }
 
@@ -167,7 +162,7 @@ Id ValueWriter::write_foreign(Value v) {
             words.push_back(kind == Slot::id ? out_.use(given) : given);
         } else {
             const Value value = *operand++;
-            words.push_back(kind == Slot::integer && !is_leaf(p_[value]) ? id_of(value) : id_of(value, given));
+            words.push_back(kind == Slot::integer && !is_leaf(p_[value].op) ? id_of(value) : id_of(value, given));
         }
     }
     const Id result = emit(form.op, form.type, words);
@@ -203,12 +198,12 @@ Id ValueWriter::write_equivalent(Value v) {
     if (row->opcode == OpExtInst) words = {out_.use(out_.glsl_std()), word(row->function)};
     // A constant takes the type of its partner, which is how the source is likely to have declared it.
     Id partner = 0;
-    for (const Value operand : p_.operands(v)) partner = is_leaf(p_[operand]) ? partner : natural_type(operand);
+    for (const Value operand : p_.operands(v)) partner = is_leaf(p_[operand].op) ? partner : natural_type(operand);
     for (const Value operand : p_.operands(v)) {
         if (inst.op == Op::udiv || inst.op == Op::urem) {
             words.push_back(id_of(operand, type));
         } else {
-            words.push_back(is_leaf(p_[operand]) && partner != 0 ? id_of(operand, partner) : id_of(operand));
+            words.push_back(is_leaf(p_[operand].op) && partner != 0 ? id_of(operand, partner) : id_of(operand));
         }
     }
     const Id result = emit(row->opcode, type, words);
@@ -222,7 +217,7 @@ Id ValueWriter::write_native(Value v) {
     const Inst& inst = p_[v];
     const Value x = inst.args[0], y = inst.args[1];
     const Id type = natural_type(v);
-    if (is_not(p_, v)) return emit(is_bool(inst.type) ? OpLogicalNot : OpNot, type, {id_of(x)});
+    if (p_.inverse_of(v) != 0) return emit(is_bool(inst.type) ? OpLogicalNot : OpNot, type, {id_of(x)});
     if (inst.op == Op::sub && p_.is_constant(x, 0)) return emit(OpSNegate, type, {id_of(y)});
     if (inst.op == Op::rotl && p_.is_constant(y)) {
         const Id rest = out_.use(out_.constant(type, bit_width(inst.type) - p_[y].imm));

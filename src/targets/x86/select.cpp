@@ -21,10 +21,6 @@ Lanes Selector::pool_entry(const Inst& inst) const {
     return packed;
 }
 
-Reg Selector::vector_constant(Type type, uint64_t bits) {
-    return constant(File::vector, pool_entry({.op = Op::constant, .type = vector_of(type), .imm = bits}));
-}
-
 Instruction Selector::make(M m, Reg first, Reg second, int32_t immediate) const {
     const Form form = describe(m).form;
     const bool unary = form == Form::vm || form == Form::vmi;

@@ -6,8 +6,6 @@
 namespace heddle::x86 {
 namespace {
 
-uint8_t operand_bytes(Type type) { return bit_width(type) == 64 ? 8 : 4; }
-
 Condition condition_of(Op op) {
     switch (op) {
     case Op::eq: return equal;
@@ -55,7 +53,7 @@ void Selector::set_mask_test(Instruction& instruction, Value mask) {
     instruction.variant = !avx512_ ? test_vectors : type == Type::vb64 ? test_wide_masks : test_masks;
     instruction.condition = not_equal;
     Reg left = reg(mask), right = left;
-    if (const Value inverse = inverse_of(mask)) {
+    if (const Value inverse = p.inverse_of(mask)) {
         instruction.condition = below ^ 1;
         left = reg(inverse);
         right = avx512_ ? left : vector_constant(Type::i32, ~0U);
@@ -74,8 +72,8 @@ void Selector::set_condition(Instruction& instruction, Value condition, bool def
         set_comparison(instruction, inst.op, inst.args[0], inst.args[1]);
     } else if (folds && inst.op == Op::any) {
         set_mask_test(instruction, inst.args[0]);
-    } else if (folds && inverse_of(condition) != 0) {
-        set_condition(instruction, inverse_of(condition));
+    } else if (folds && p.inverse_of(condition) != 0) {
+        set_condition(instruction, p.inverse_of(condition));
         instruction.condition ^= 1;
     } else {
         instruction.variant = compare_immediate;

@@ -80,12 +80,12 @@ std::optional<Reg> Selector::select_ternary(Value v) {
     const Inst& outer = p[v];
     for (unsigned side = 0; side < 2; ++side) {
         const Inst& inner = p[outer.args[side]];
-        if (!is_logic(inner.op) || !is_absorbed(outer.args[side]) || inverse_of(outer.args[side]) != 0) continue;
+        if (!is_logic(inner.op) || !is_absorbed(outer.args[side]) || p.inverse_of(outer.args[side]) != 0) continue;
         Instruction instruction = make(M::vpternlogd);
         const std::array operands{inner.args[0], inner.args[1], outer.args[1 - side]};
         std::array<uint8_t, 3> inputs{0xf0, 0xcc, 0xaa};
         for (unsigned i = 0; i < 3; ++i) {
-            const Value inverse = inverse_of(operands[i]);
+            const Value inverse = p.inverse_of(operands[i]);
             instruction.regs[slot::first + i] = reg(inverse != 0 ? inverse : operands[i]);
             if (inverse != 0) inputs[i] ^= 0xff;
         }
@@ -99,14 +99,14 @@ std::optional<Reg> Selector::select_ternary(Value v) {
 Reg Selector::select_logic(Value v, const Pattern& pattern) {
     const Inst& inst = p[v];
     const File file = file_for(inst.type);
-    if (const Value inverse = inverse_of(v); inverse != 0 && is_bool(inst.type)) {
+    if (const Value inverse = p.inverse_of(v); inverse != 0 && is_bool(inst.type)) {
         if (const std::optional<Reg> result = select_comparison(inverse, 0, true)) return *result;
     }
     if (avx512_ && file == File::vector) {
         if (const std::optional<Reg> result = select_ternary(v)) return *result;
     }
     for (unsigned side = 2; inst.op == Op::and_ && side-- > 0;) {
-        const Value one = inst.args[side], inverse = inverse_of(one);
+        const Value one = inst.args[side], inverse = p.inverse_of(one);
         const Reg other = reg(inst.args[1 - side]);
         if (file == File::mask && is_absorbed(one)) {
             if (const std::optional<Reg> result = select_comparison(inverse != 0 ? inverse : one, other, inverse != 0))

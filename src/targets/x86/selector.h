@@ -27,7 +27,6 @@ private:
     Reg vector(M m, Reg first, Reg second = 0, int32_t immediate = 0) {
         return emit(make(m, first, second, immediate), File::vector);
     }
-    Reg vector_constant(Type type, uint64_t bits);
     void set_address(Instruction& instruction, Value access);
     bool fold_read(Instruction& instruction, Value v);
     Reg select_read(Value v);

@@ -1,4 +1,4 @@
-// The small rewrites that come before masks.
+// A uniform counter stays in a scalar register, and so do the addresses that follow it.
 #include <algorithm>
 
 #include "opt/analysis.h"
@@ -8,30 +8,6 @@
 
 namespace heddle {
 namespace {
-
-bool observes_group(const Inst& inst) {
-    return inst.op == Op::local_id || inst.op == Op::local_index || inst.op == Op::group_id;
-}
-
-class GroupDetacher final : public Rewriter {
-public:
-    using Rewriter::Rewriter;
-
-private:
-    Value along(Op op, unsigned axis) { return b.op_imm(op, b.id(Op::global_id, axis), in.group_size[axis]); }
-
-    void visit(Value v) override {
-        if (!observes_group(in[v])) return copy(v);
-        if (in[v].op != Op::local_index) {
-            map[v] = along(in[v].op == Op::group_id ? Op::udiv : Op::urem, in[v].low());
-            return;
-        }
-        map[v] = b.i32(0);
-        for (unsigned axis = 3; axis-- > 0;) {
-            map[v] = b.op(Op::add, b.op_imm(Op::mul, map[v], in.group_size[axis]), along(Op::urem, axis));
-        }
-    }
-};
 
 // Each new counter is a variable, so build_ssa has to follow.
 class InductionSplitter final : public Rewriter {
@@ -67,21 +43,6 @@ private:
 };
 
 }  // namespace
-
-bool should_span_groups(const Program& p, const Machine& machine) {
-    constexpr uint32_t small_group = 16;
-    const auto cooperates = [&](const Inst& inst) {
-        return inst.op == Op::barrier || inst.op == Op::quad_swap ||
-               (is_access(inst.op) && p.memories[inst.memory].space == Space::shared);
-    };
-    if (std::ranges::any_of(p.insts, cooperates)) return false;
-    if (p.subgroup_size > 1) return p.group_items() < machine.lanes && p.group_size[0] % p.subgroup_size == 0;
-    return p.group_items() < small_group || std::ranges::none_of(p.insts, observes_group);
-}
-
-void detach_groups(Program& p) {
-    if (std::ranges::any_of(p.insts, observes_group)) p = GroupDetacher(p).run();
-}
 
 void split_inductions(Program& p) {
     if (!p.uses(Op::loop)) return;

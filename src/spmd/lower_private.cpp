@@ -1,73 +1,12 @@
-// Private arrays that are indexed at run time: short ones become selects, and the rest shared memory.
+// The private arrays that have not become values go in shared memory.
 #include <algorithm>
 
 #include "opt/rewriter.h"
 #include "spmd/passes.h"
-#include "spmd/uniformity.h"
+#include "spmd/private_arrays.h"
 
 namespace heddle {
 namespace {
-
-bool is_private(const Program& p, const Inst& inst) {
-    return is_access(inst.op) && p.memories[inst.memory].space == Space::private_;
-}
-
-bool has_private(const Program& p) {
-    return std::ranges::any_of(p.insts, [&](const Inst& inst) { return is_private(p, inst); });
-}
-
-// How many indices of a private access are in bounds.
-uint64_t count_indices(const Program& p, const Inst& inst) {
-    const uint64_t size = p.memories[inst.memory].size, reach = uint64_t{inst.offset()} + inst.bytes;
-    return reach > size ? 0 : ((size - reach) / inst.scale()) + 1;
-}
-
-// By memory, whether selects cost less than gathers and scatters.
-std::vector<bool> choose_selected(const Program& p) {
-    constexpr uint32_t longest = 64;  // bytes
-    constexpr int64_t gather_cost = 14, scatter_cost = 22, excluded = INT32_MIN;
-    const Uniformity uniformity(p);
-    std::vector<int64_t> gains(p.memories.size());
-    for (const Inst& inst : p.insts) {
-        if (!is_private(p, inst)) continue;
-        if (is_atomic(inst.op) || inst.bytes < 4 || !p.is_true(inst.args[1]) ||
-            p.memories[inst.memory].size > longest) {
-            gains[inst.memory] += excluded;
-        } else if (!p.is_constant(inst.args[0])) {
-            const int64_t saved = !uniformity.varies(inst.args[0]) ? 0
-                                  : inst.op == Op::load            ? gather_cost
-                                                                   : scatter_cost;
-            gains[inst.memory] += saved - static_cast<int64_t>(count_indices(p, inst));
-        }
-    }
-    std::vector<bool> chosen(gains.size());
-    for (size_t i = 0; i < gains.size(); ++i) chosen[i] = gains[i] > 0;
-    return chosen;
-}
-
-class ElementSelector final : public Rewriter {
-public:
-    ElementSelector(const Program& source, const std::vector<bool>& chosen) : Rewriter(source), chosen_(chosen) {}
-
-private:
-    void visit(Value v) override {
-        if (!is_access(in[v].op) || !chosen_[in[v].memory] || in.is_constant(in[v].args[0])) return copy(v);
-        const Inst inst = mapped(v);
-        const Type type = inst.op == Op::load ? inst.type : b.type(inst.args[2]);
-        map[v] = b.constant(type, 0);
-        for (uint32_t i = 0; i < count_indices(in, inst); ++i) {
-            const Address element{inst.memory, b.i32(i), inst.scale(), inst.offset()};
-            const Value is_it = b.op_imm(Op::eq, inst.args[0], i), held = b.load(type, element);
-            if (inst.op == Op::load) {
-                map[v] = b.select(is_it, held, map[v]);
-            } else {
-                b.store(element, b.select(is_it, inst.args[2], held));
-            }
-        }
-    }
-
-    const std::vector<bool>& chosen_;
-};
 
 // Byte n of copy c is at (n - n % unit) * copies + c * unit + n % unit, where the unit is the widest access.
 // Each copy has two more units, where what is out of bounds goes: one of zeros for loads, and one for stores.
@@ -81,7 +20,7 @@ public:
           units_(source.memories.size()) {
         std::vector<bool> needs_zeros(units_.size());
         for (const Inst& inst : in.insts) {
-            if (!is_private(in, inst)) continue;
+            if (!in.accesses(inst, Space::private_)) continue;
             units_[inst.memory] = std::max<uint32_t>(units_[inst.memory], inst.bytes);
             if (inst.op == Op::load && (inst.flags & flag::in_bounds) == 0) needs_zeros[inst.memory] = true;
         }
@@ -116,7 +55,7 @@ private:
     }
 
     void visit(Value v) override {
-        if (!is_private(in, in[v])) return copy(v);
+        if (!in.accesses(in[v], Space::private_)) return copy(v);
         const Inst inst = mapped(v);
         const Value inside = b.op_imm(Op::ult, inst.args[0], count_indices(in, inst));
         const Value element =
@@ -135,14 +74,6 @@ private:
 };
 
 }  // namespace
-
-bool select_elements(Program& p) {
-    if (!has_private(p)) return false;
-    const std::vector<bool> chosen = choose_selected(p);
-    if (std::ranges::find(chosen, true) == chosen.end()) return false;
-    p = ElementSelector(p, chosen).run();
-    return true;
-}
 
 void lower_private(Program& p, uint32_t copies) {
     if (has_private(p)) p = PrivateLowering(p, copies).run();

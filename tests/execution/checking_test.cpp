@@ -1,7 +1,7 @@
 #include <fnmatch.h>
 
 #include "execution/execution.h"
-#include "heddle/error.h"
+#include "support/helpers.h"
 
 namespace heddle::test {
 namespace {
@@ -20,12 +20,7 @@ protected:
                                  "@out = buffer slot=0\n@tile = shared size=80\n%i = local_index\n%g = global_id.0\n" +
                                  body;
         Words out(64);
-        try {
-            run(parse(text), options, {2, 1, 1}, {out});
-        } catch (const Error& error) {
-            return error.what();
-        }
-        return "";
+        return refusal([&] { run(parse(text), options, {2, 1, 1}, {out}); });
     }
 };
 

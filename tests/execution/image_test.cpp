@@ -12,6 +12,7 @@
 
 #include "execution/execution.h"
 #include "ir/error.h"
+#include "support/helpers.h"
 
 namespace heddle::test {
 namespace {
@@ -170,19 +171,13 @@ sampler 0 slot=0
 )" + code + "\nstore @points[%i * 16], %first\nstore @points[%i * 16 + 4], %second";
 }
 
-Floats counting(size_t count) {
-    Floats texels(count);
-    for (size_t i = 0; i < count; ++i) texels[i] = static_cast<float>(i);
-    return texels;
-}
-
 TEST_P(Execution, SamplersAddressAndFilter) {
     const Kernel kernel = compile(sampling("volume", R"(
 %first:f32 = image_sample.0 @image sampler=0, %u, %v, %w, 0.0, 0.0, 0, 0, 0
 %second:f32 = image_sample.0 @image sampler=0, %u, %v, %w, 0.0, 0.0, -7, 0, 0)"));
     const Extent size{5, 3, 2};
     const ImageView view = layout_of(VK_FORMAT_R32_SFLOAT, size).view;
-    const Floats texels = counting(30);
+    const Floats texels = counting<float>(30);
     Floats points;
     for (const uint32_t bits : scrambled(4 * 50)) points.push_back((static_cast<float>(bits % 1009) / 211) - 1.9F);
     for (unsigned choice = GetParam() % 2; choice < 14; choice += 2) {
@@ -204,8 +199,8 @@ TEST_P(Execution, CoordinatesMayComeFromIds) {
 %first:f32 = image_sample.0 @image sampler=0, %x, 0.0, 0.0, %u, 0.0, 0, 0, 0
 %second:f32 = image_sample.0 @image sampler=0, %i, 0, 0, 1, 0.0, -1, 0, 0)"));
     const Sampler linear{.magnify = Filter::linear, .minify = Filter::linear};
-    const Floats results = sample_at(kernel, layout_of(VK_FORMAT_R32_SFLOAT, {30, 1, 2}).view, counting(60), linear,
-                                     Floats(size_t{4} * 40, 7));
+    const Floats results = sample_at(kernel, layout_of(VK_FORMAT_R32_SFLOAT, {30, 1, 2}).view, counting<float>(60),
+                                     linear, Floats(size_t{4} * 40, 7));
     for (size_t i = 0; i < 40; ++i) {
         EXPECT_EQ(results[4 * i], 30 + std::clamp(static_cast<double>(i) - 0.75, 0.0, 29.0));
         EXPECT_EQ(results[(4 * i) + 1], 30 + std::clamp(static_cast<double>(i) - 1, 0.0, 29.0));
@@ -247,11 +242,11 @@ TEST_P(Execution, SamplersChooseLevelsAndGatherCorners) {
     const ImageView view = layout_of(VK_FORMAT_R32_SFLOAT, {4, 4, 1}, 3).view;
     const Floats points{0.3, 0.6, -1, 0, 0.3, 0.6, 0.75, 0, 0.3, 0.6, 1.5, 0, 0.3, 0.6, 9, 0};
     Sampler sampler{.normalized = true};
-    EXPECT_EQ(sample_at(kernel, view, counting(21), sampler, points),
+    EXPECT_EQ(sample_at(kernel, view, counting<float>(21), sampler, points),
               (Floats{9, 9, -1, 0, 18, 9, 0.75, 0, 18, 9, 1.5, 0, 20, 9, 9, 0}));
     sampler.between_levels = Filter::linear;
     sampler.max_lod = 1.75;
-    EXPECT_EQ(sample_at(kernel, view, counting(21), sampler, points),
+    EXPECT_EQ(sample_at(kernel, view, counting<float>(21), sampler, points),
               (Floats{9, 9, -1, 0, 15.75, 9, 0.75, 0, 19, 9, 1.5, 0, 19.5, 9, 9, 0}));
 }
 

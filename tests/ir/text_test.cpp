@@ -9,6 +9,7 @@
 #include "ir/builder.h"
 #include "ir/error.h"
 #include "ir/validate.h"
+#include "support/helpers.h"
 #include "support/run.h"
 
 namespace heddle {
@@ -23,15 +24,6 @@ std::string read_source(const std::string& path) {
 std::string reprint(std::string_view text) {
     const Module module = parse(text);
     return print(module.program, module.interface);
-}
-
-std::string error_of(const std::function<void()>& action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "no error";
 }
 
 TEST(Text, VersionOneOpensAndRuns) {
@@ -156,10 +148,10 @@ TEST(Text, ErrorsNameTheLineAndTheCause) {
     };
     for (const auto& [code, message] : cases) {
         const std::string text = "heddle-ir 1\n" + code;
-        EXPECT_EQ(error_of([&] { parse(text); }).substr(0, message.size()), message) << code;
+        EXPECT_EQ(test::refusal([&] { parse(text); }).substr(0, message.size()), message) << code;
     }
-    EXPECT_EQ(error_of([] { parse(""); }), "line 1: IR text starts with \"heddle-ir 1\"");
-    EXPECT_EQ(error_of([] { parse("\nheddle-ir 2"); }), "line 2: expected version 1, not \"2\"");
+    EXPECT_EQ(test::refusal([] { parse(""); }), "line 1: IR text starts with \"heddle-ir 1\"");
+    EXPECT_EQ(test::refusal([] { parse("\nheddle-ir 2"); }), "line 2: expected version 1, not \"2\"");
 }
 
 TEST(Text, PrintsImagesAndSubgroupsAsTheyWereWritten) {
@@ -188,7 +180,7 @@ TEST(Text, NestingIsAcceptedUpToItsLimit) {
         return text;
     };
     EXPECT_EQ(reprint(reprint(nested(512))), reprint(nested(512)));
-    EXPECT_EQ(error_of([&] { parse(nested(513)); }), "line 514: the limit on nesting is 512");
+    EXPECT_EQ(test::refusal([&] { parse(nested(513)); }), "line 514: the limit on nesting is 512");
 }
 
 TEST(Text, DamagedTextsOpenOrNameALine) {
@@ -196,7 +188,7 @@ TEST(Text, DamagedTextsOpenOrNameALine) {
     for (size_t at = 0; at < text.size(); ++at) {
         const std::string damaged = std::string(text).erase(at, 1 + (at % 7));
         std::string printed;
-        const std::string error = error_of([&] { printed = reprint(damaged); });
+        const std::string error = test::refusal([&] { printed = reprint(damaged); });
         ASSERT_TRUE(printed.empty() ? error.starts_with("line ") : reprint(printed) == printed) << error << damaged;
     }
 }
@@ -274,7 +266,7 @@ TEST(Validator, RefusesBrokenStructure) {
     }
     Program program = good;
     program.insts[condition].type = Type::i32;
-    EXPECT_EQ(error_of([&] { validate(program); }),
+    EXPECT_EQ(test::refusal([&] { validate(program); }),
               "invalid program: instruction 5 (ult, %3): a comparison gives a bool");
 }
 

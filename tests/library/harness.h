@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "heddle/heddle.h"
+#include "support/helpers.h"
 
 using namespace heddle;
 
@@ -29,13 +30,7 @@ std::vector<T> samples(size_t count, unsigned seed) {
     return values;
 }
 
-template <class T = int32_t>
-std::vector<T> counting(size_t count, T first = 0) {
-    std::vector<T> values(count);
-    std::iota(values.begin(), values.end(), first);
-    return values;
-}
-
+using heddle::test::counting;
 using Ints = std::vector<int32_t>;
 using Floats = std::vector<float>;
 

@@ -1,17 +1,11 @@
 // Queues, events, buffers and images.
-#include <numeric>
 #include <thread>
 
 #include "opencl/fixture.h"
+#include "support/helpers.h"
 
 namespace heddle::test {
 namespace {
-
-Ints counting(size_t count) {
-    Ints values(count);
-    std::iota(values.begin(), values.end(), 0);
-    return values;
-}
 
 cl_int status(cl_event event) { return query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS); }
 

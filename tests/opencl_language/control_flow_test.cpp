@@ -139,14 +139,7 @@ TEST(KernelControlFlow, LongChainsOfTestsStayFlat) {
 }
 
 TEST(KernelControlFlow, RecursionAndMissingFunctionsAreNamed) {
-    const auto refusal = [](const char* source) -> std::string {
-        try {
-            translate(source);
-        } catch (const Error& error) {
-            return error.what();
-        }
-        return "(accepted)";
-    };
+    const auto refusal = [](const char* source) { return test::refusal([&] { translate(source); }); };
     EXPECT_PRED_FORMAT2(
         testing::IsSubstring, "recursion in f",
         refusal("int f(int n) { return n ? f(n - 1) : 0; } kernel void k(global int* o) { *o = f(*o); }"));

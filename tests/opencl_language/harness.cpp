@@ -1,7 +1,5 @@
 #include "opencl_language/harness.h"
 
-#include <numeric>
-
 #include "frontend/opencl_c/compile.h"
 #include "frontend/spirv/kernel_constants.h"
 #include "ir/validate.h"
@@ -84,12 +82,6 @@ void expect_kernel(const std::string& source, int count, const std::function<int
     Ints values(count);
     for (int i = 0; i < count; ++i) values[i] = expected(i);
     expect_output(build(source), values, given);
-}
-
-Ints counting(int count, int first) {
-    Ints values(count);
-    std::iota(values.begin(), values.end(), first);
-    return values;
 }
 
 void expect_traced(const std::string& source, const std::function<int32_t(int)>& expected, const KernelRun& given) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frontend/spirv/kernels.h"
+#include "support/helpers.h"
 
 namespace heddle::test {
 
@@ -20,8 +21,6 @@ struct KernelRun {
     bool everywhere = true;  // or only on the oracle and the default configuration
     bool knows_sizes = true;
 };
-
-Ints counting(int count, int first = 0);
 
 // OpenCL C 3.0 with half. `ID` is the global id, as an int.
 std::vector<uint32_t> build(const std::string& source);

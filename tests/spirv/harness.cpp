@@ -91,7 +91,7 @@ Spirv optimise(const Spirv& module) {
 Spirv round_trip(const Spirv& module, Level level) {
     const Spirv rewritten = rewrite_spirv(module, {.level = level, .validate = true});
     // A few tests' modules leave variables out of their entry point's interface.
-    if (refusal([&] { validate_spirv(module); }) == "(accepted)") validate_spirv(rewritten);
+    if (refusal([&] { validate_spirv(module); }).empty()) validate_spirv(rewritten);
     return rewritten;
 }
 
@@ -109,15 +109,6 @@ std::vector<int32_t> tabulate(int count, const std::function<int32_t(int)>& f) {
     std::vector<int32_t> values(count);
     for (int i = 0; i < count; ++i) values[i] = f(i);
     return values;
-}
-
-std::string refusal(const std::function<void()>& action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "(accepted)";
 }
 
 void expect_refusal(const Spirv& module, const std::string& words, const spirv::ReadOptions& options) {

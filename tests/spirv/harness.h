@@ -9,6 +9,7 @@
 
 #include "frontend/spirv/reader.h"
 #include "heddle/target.h"
+#include "support/helpers.h"
 
 namespace heddle::test {
 
@@ -44,8 +45,6 @@ void expect_floats(const Spirv& module, const std::vector<float>& expected, doub
 
 std::vector<int32_t> tabulate(int count, const std::function<int32_t(int)>& f);
 
-// The message of the Error that `action` throws.
-std::string refusal(const std::function<void()>& action);
 void expect_refusal(const Spirv& module, const std::string& words, const spirv::ReadOptions& options = {});
 
 }  // namespace heddle::test

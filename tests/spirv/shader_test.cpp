@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "spirv/harness.h"
 
@@ -165,12 +164,6 @@ TEST(Variables, IdsCountInThreeDimensions) {
                 {.groups = {2, 1, 2}});
 }
 
-Floats counting(size_t count) {
-    Floats values(count);
-    std::iota(values.begin(), values.end(), 0.0F);
-    return values;
-}
-
 // Each float of the input holds its own offset in words.
 TEST(Memory, FollowsEachLayout) {
     const std::string members = "{ float a; vec3 v; float list[2]; layout(row_major) mat2x3 r; mat2x3 c; Inner s[2]; }";
@@ -182,7 +175,7 @@ TEST(Memory, FollowsEachLayout) {
             for (int k = 0; k < 6; k++) o[i * 6 + k] = picks[k];
         )");
     };
-    const Given given{.inputs = {counting(64)}};
+    const Given given{.inputs = {counting<float>(64)}};
     expect_floats(with("std140) uniform"), {5, 8, 24, 17, 29, 38, 6, 12, 25, 21, 33, 42}, 0, given);
     expect_floats(with("std430) buffer"), {5, 7, 14, 11, 17, 26, 6, 8, 15, 13, 21, 30}, 0, given);
     expect_floats(with("scalar) buffer"), {2, 4, 10, 7, 13, 20, 3, 5, 11, 9, 16, 23}, 0, given);
@@ -197,14 +190,14 @@ TEST(Memory, WildIndicesReadZeroAndWriteNothing) {
         o[i] = v[wild].y + mine[wild] + s[wild];
         if (i > 0) o[wild] = 9.0;
     )");
-    expect_floats(module, {107, 0, 0, 0}, 0, {.inputs = {counting(8)}});
+    expect_floats(module, {107, 0, 0, 0}, 0, {.inputs = {counting<float>(8)}});
 }
 
 TEST(Memory, ArraysKnowTheirLength) {
     const Spirv module = shader("int", 1, "layout(binding = 1) buffer In { vec4 head; vec2 tail[]; };",
                                 "o[0] = tail.length() + o.length();");
-    expect_ints(module, {4}, {.inputs = {counting(11)}});
-    expect_ints(module, {1}, {.inputs = {counting(2)}});
+    expect_ints(module, {4}, {.inputs = {counting<float>(11)}});
+    expect_ints(module, {1}, {.inputs = {counting<float>(2)}});
 }
 
 TEST(Memory, DescriptorArraysAndAliasesShareSlots) {
@@ -217,7 +210,7 @@ TEST(Memory, DescriptorArraysAndAliasesShareSlots) {
         floats[nonuniformEXT(i)].x[0] = 50.0;
         o[i] = pairs[nonuniformEXT(i)].x[0].x + floats[2].x[1] + float(floats[nonuniformEXT(i)].x.length());
     )");
-    expect_floats(module, {52, 53, 54, 1}, 0, {.inputs = {counting(1), counting(2), counting(3)}});
+    expect_floats(module, {52, 53, 54, 1}, 0, {.inputs = {counting<float>(1), counting<float>(2), counting<float>(3)}});
 }
 
 TEST(Memory, DeviceAddressesFollowALinkedList) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frontend/glsl/compile.h"
+#include "support/helpers.h"
 #include "vulkan_harness/device_test.h"
 
 namespace heddle::test {
@@ -26,12 +27,6 @@ inline constexpr std::string_view prelude = R"(#version 450
 #extension GL_EXT_nonuniform_qualifier : require
 layout(binding = 0) buffer Results { uint results[]; };
 )";
-
-inline Words counting(size_t size) {
-    Words words(size);
-    std::iota(words.begin(), words.end(), 0);
-    return words;
-}
 
 inline constexpr VkDescriptorBindingFlags bindless =
     VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT;

@@ -47,7 +47,7 @@ TEST_F(Compute, SpecialisationConstants) {
 TEST_F(Compute, DynamicOffsetsGoInSetAndBindingOrder) {
     lay_out(5,
             {{{9, dynamic_uniform, 1, stage}, {4, dynamic_storage, 2, stage}}, {}, {{0, dynamic_storage, 1, stage}}});
-    const HostBuffer input = make_buffer(counting(256));
+    const HostBuffer input = make_buffer(counting<uint32_t>(256));
     write(0, 4, dynamic_storage, {{input.handle, 0, 8}, {input.handle, 64, 8}});
     write(0, 9, dynamic_uniform, {{input.handle, 0, 16}});
     write(2, 0, dynamic_storage, {{input.handle, 0, 12}});
@@ -154,7 +154,7 @@ TEST_F(Compute, TheLargestGroupAndSharedMemory) {
                    barrier();
                    results[i] = tile[16 * i + 15];
                })");
-    EXPECT_EQ(dispatch(1), counting(1024));
+    EXPECT_EQ(dispatch(1), counting<uint32_t>(1024));
 }
 
 TEST_F(Compute, NarrowAndWideTypesInEveryKindOfMemory) {

@@ -32,7 +32,7 @@ protected:
         VkMemoryRequirements needs;
         vkGetImageMemoryRequirements(device, image, &needs);
         check(vkBindImageMemory(device, image, make_memory(needs.alignment + needs.size), needs.alignment));
-        const HostBuffer texels = make_buffer(counting(16));
+        const HostBuffer texels = make_buffer(counting<uint32_t>(16));
         run([&](VkCommandBuffer commands) {
             const VkImageMemoryBarrier transition{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                                   .newLayout = general,

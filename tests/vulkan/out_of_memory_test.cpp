@@ -63,7 +63,7 @@ TEST_F(OutOfMemory, IsReturnedAndLeavesTheDeviceWorking) {
               2);
     submit(commands);
     check(vkQueueWaitIdle(queue));
-    EXPECT_EQ(results.contents(), counting(64));
+    EXPECT_EQ(results.contents(), counting<uint32_t>(64));
     vkDestroyPipeline(device, pipeline, nullptr);
 }
 

@@ -84,6 +84,13 @@ else()
 endif()
 # At -O2, GCC 12 calls thunks of VIXL's inline virtual functions that it does not emit.
 set_source_files_properties(src/targets/arm64/encode.cpp src/targets/arm64/c_entry.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(HEDDLE_SANITIZE MATCHES thread)
+    # ThreadSanitizer cannot see how Debian's oneTBB hands work over, so this file tells it.
+    set_source_files_properties(src/runtime/workers.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=thread;-DHEDDLE_TSAN")
+    # It does not model fences either. The only one is a kernel's own.
+    set_source_files_properties(src/targets/interpreter/interpreter.cpp PROPERTIES
+        COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
 include(src/frontend/spirv/names.cmake)
 add_subdirectory(src/frontend/glsl)
 add_subdirectory(src/inspect)

@@ -33,12 +33,12 @@ install = $(if $(call missing,$(1)),$(SUDO) apt-get update -qq && \
 FIRST_OPTIONS = -G Ninja -DHEDDLE_TESTS=OFF $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 configure = cmake -S . -B $(1) --log-level=WARNING $(if $(wildcard $(1)/CMakeCache.txt),,$(FIRST_OPTIONS)) $(2)
 
-.PHONY: all demo packages test-packages test test-clients test-avx512 test-arm64 estimates \
-        lint bench fuzz fuzz-readers development-tree clean
+.PHONY: all demo packages test-packages test test-threads test-memory test-clients test-avx512 test-arm64 \
+        estimates lint bench fuzz fuzz-readers development-tree clean
 .NOTPARALLEL:
 
 # A fallback would hide a failing pass.
-test test-clients test-avx512 test-arm64 bench: export HEDDLE_FALLBACK := off
+test test-threads test-memory test-clients test-avx512 test-arm64 bench: export HEDDLE_FALLBACK := off
 
 all:
 	$(call install,$(BUILD_PACKAGES))
@@ -67,6 +67,18 @@ test: development-tree
 	$(call configure,build/sanitize,-DHEDDLE_TESTS=ON -DHEDDLE_SANITIZE=$(SANITIZERS))
 	cmake --build build/sanitize -j $(JOBS) --target random_test
 	build/sanitize/bin/random_test --gtest_brief=1
+
+THREAD_SETTINGS := HEDDLE_DEBUG=specialise=auto HEDDLE_DEBUG=specialise=always HEDDLE_CHECK=fail HEDDLE_TARGET=interpreter
+test-threads:
+	$(call install,$(TEST_PACKAGES))
+	$(call configure,build/threads,-DHEDDLE_TESTS=ON -DHEDDLE_SANITIZE=thread)
+	cmake --build build/threads -j $(JOBS) --target stress_test opencl_test vulkan_test
+	for setting in $(THREAD_SETTINGS); do \
+	    env HEDDLE_THREADS=4 $$setting build/threads/bin/stress_test --gtest_brief=1 '--gtest_filter=*Threads*' || exit; done
+	GTEST_FILTER='*Events.*' ctest --test-dir build/threads --output-on-failure -R '^(opencl|vulkan)$$'
+
+test-memory: development-tree
+	HEDDLE_TEST_CYCLES=100000 build/bin/stress_test '--gtest_filter=*Kernels*:-*_loader'
 
 AVX512_TESTS := $(foreach name,execution math spirv,$(name)_test --gtest_brief=1 +) heddle-fuzz --count 300 --rotate 1
 test-avx512: development-tree

@@ -1,5 +1,6 @@
 #include "runtime/workers.h"
 
+#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <unistd.h>
@@ -11,8 +12,24 @@
 #include "compiler/floating_point.h"
 #include "runtime/settings.h"
 
+#ifdef HEDDLE_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace heddle {
 namespace {
+
+// An order between threads that oneTBB keeps, stated for ThreadSanitizer: what comes before a leave() happens before
+// what comes after a later arrive().
+struct Handover {
+#ifdef HEDDLE_TSAN
+    void leave() { __tsan_release(this); }
+    void arrive() { __tsan_acquire(this); }
+#else
+    void leave() {}
+    void arrive() {}
+#endif
+};
 
 // The owner takes jobs from the front and helpers from the back.
 class alignas(64) Share {
@@ -34,7 +51,8 @@ private:
 
 // Null if the system refuses the threads or their memory. oneTBB may hang if it is used again after that.
 tbb::task_arena* start_arena() try {
-    auto* arena = new tbb::task_arena(static_cast<int>(settings().threads));
+    // oneTBB would not start more threads than there are cores, and would print a warning.
+    auto* arena = new tbb::task_arena(std::min(static_cast<int>(settings().threads), tbb::info::default_concurrency()));
     arena->enqueue([] {});
     return arena;
 } catch (const std::exception&) {
@@ -69,7 +87,15 @@ void run_on_workers(uint32_t count, const std::function<void(const NextJob&)>& w
         work(std::cref(next));
     };
     if (threads == 1) return run_share(0);
-    arena->execute([&] { tbb::parallel_for(0U, threads, run_share, tbb::static_partitioner()); });
+    Handover start, finish;
+    const auto run_task = [&](uint32_t own) {
+        start.arrive();
+        run_share(own);
+        finish.leave();
+    };
+    start.leave();
+    arena->execute([&] { tbb::parallel_for(0U, threads, run_task, tbb::static_partitioner()); });
+    finish.arrive();
 }
 
 }  // namespace heddle

@@ -1,6 +1,5 @@
 // Heddle inside a process that forks, is confined, or has a quota.
 #include <gtest/gtest.h>
-#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,24 +51,6 @@ TEST(Guest, TheInterpreterTakesOverWhereExecutableMemoryIsDenied) {
         _exit(counts_correctly(read_settings().compile) ? 0 : 1);
     };
     EXPECT_EXIT(in_child(), testing::ExitedWithCode(0), "executable memory is denied.*interpreter");
-}
-
-TEST(Guest, KernelsLeaveNoMemoryBehind) {
-    const auto cycle = [](int count) {
-        CompileOptions options = settings().compile;
-        options.specialise = Specialise::always;
-        const Module module =
-            parse("heddle-ir 1\ngroup 8\n@out = buffer slot=0\n%id = global_id.0\nstore @out[%id * 4], %id\n");
-        std::vector<uint32_t> out(64);
-        const BufferRange range{out.data(), 4 * out.size()};
-        while (count-- > 0) Kernel(module, options).launch({.groups = {8, 1, 1}, .buffers = {&range, 1}});
-        std::ifstream maps("/proc/self/maps");
-        return std::pair(mallinfo2().uordblks, std::count(std::istreambuf_iterator(maps), {}, '\n'));
-    };
-    const auto [heap, mappings] = cycle(200);
-    const auto [later_heap, later_mappings] = cycle(2000);
-    EXPECT_LT(later_heap, heap + 16000);  // less than the smallest allocation in each cycle
-    EXPECT_LT(later_mappings, mappings + 10);
 }
 
 TEST(Guest, TheQuotaIsTheLeastOfAnyGroupAbove) {

@@ -62,10 +62,11 @@ Words compile_shader(const KernelFlags& flags, std::string_view language, const 
 }
 
 // Removes the assignments that name a specialisation constant or give its id.
-std::vector<spirv::Specialisation> take_specialisations(const Words& words, std::vector<Assignment>& values) {
+std::vector<spirv::Specialisation> take_specialisations(const std::string& file, const Words& words,
+                                                        std::vector<Assignment>& values) {
     std::vector<spirv::Specialisation> taken;
     if (values.empty()) return taken;
-    for (const spirv::SpecConstant& constant : spirv::spec_constants(words)) {
+    for (const spirv::SpecConstant& constant : at(file, [&] { return spirv::spec_constants(words); })) {
         const auto bits =
             take_scalar(values, {constant.name, std::to_string(constant.id)}, constant.type, constant.is_signed);
         if (bits) taken.push_back({constant.id, *bits});
@@ -125,16 +126,18 @@ Source load_source(const KernelFlags& flags) {
 
     Words words;
     if (language == "spirv") {
-        at(flags.file, [&] { validate_spirv(words = spirv::as_words(contents)); });
+        words = at(flags.file, [&] { return spirv::as_words(contents); });
     } else {
         const Stopwatch compiling;
         words = compile_shader(flags, language, contents);
         source.to_spirv_ms = compiling.milliseconds();
     }
-    const spirv::ReadOptions options{flags.entry_point, take_specialisations(words, source.values)};
+    const spirv::ReadOptions options{flags.entry_point, take_specialisations(flags.file, words, source.values)};
     const Stopwatch reading;
     source.module = at(flags.file, [&] { return spirv::read(words, options); });
     source.read_ms = reading.milliseconds();
+    // Second, since it takes very long over a module that is past the limits.
+    if (language == "spirv") at(flags.file, [&] { validate_spirv(words); });
     return source;
 }
 

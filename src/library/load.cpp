@@ -16,8 +16,9 @@ AnyKernel load(Module module, const Options& options) {
 }  // namespace
 
 AnyKernel load_spirv(std::span<const uint32_t> words, const Options& options) {
-    validate_spirv(words);
-    return load(spirv::read(words, {.entry_point = options.name != Options{}.name ? options.name : ""}), options);
+    Module module = spirv::read(words, {.entry_point = options.name != Options{}.name ? options.name : ""});
+    validate_spirv(words);  // second, since it takes very long over a module that is past the limits
+    return load(std::move(module), options);
 }
 
 AnyKernel load_glsl(std::string_view source, const Options& options) {

@@ -46,7 +46,15 @@ class Languages(RunTest):
         self.check("y.npy", X * 2.5)
         words = (self.folder / "scale.bin").read_bytes()
         for length in (0, 21, len(words) - 4):
-            self.refuses("cut.spv: invalid SPIR-V", "run", self.write("cut.spv", words[:length]), *SCALE_X)
+            self.write("cut.spv", words[:length])
+            self.refuses("cut.spv: (invalid|malformed) SPIR-V", "run", "cut.spv", *SCALE_X)
+        self.write("lacks_capability.spv", words[:24] + bytes(4) + words[28:])
+        self.refuses("(?s)invalid SPIR-V.*capabilit", "run", "lacks_capability.spv", *SCALE_X)
+
+    def test_limits_come_before_validation(self):
+        kernel = self.shader(OUT, "if (y[i] > 0) {" * 1100 + "y[i] = 0;" + "}" * 1100)
+        subprocess.run(["glslc", kernel, "-o", "deep.spv"], cwd=self.folder, check=True)
+        self.refuses("deep.spv: the nesting of control flow is past the limit of 512", "run", "deep.spv")
 
     def test_ir_that_compile_emits(self):
         self.write("scale.txt", self.heddle("compile", SCALE, "--emit", "ir").stdout)
@@ -67,6 +75,18 @@ class Languages(RunTest):
         self.refuses("cannot read absent.comp: No such file", "run", "absent.comp")
         self.refuses("x.npy: it is neither SPIR-V nor a kernel's source", "run", "x.npy")
         self.refuses("draw it with `heddle render`", "run", SCALE.with_name("demo.frag"))
+
+    def test_what_glslang_refuses_is_explained(self):
+        self.refuses("kernel.comp:4: the source is nested too deeply", "run", self.shader(OUT, "i = " + "~" * 20000))
+        self.refuses(r"Recursion detected:\s+f\( calling f", "run", self.shader("void f() { f(); }", "f();"))
+
+    def test_hlsl_past_its_limits(self):
+        self.write("deep.h", "\nstatic int n = " + "(" * 100000)
+        self.refuses("deep.h:2: the nesting of brackets", "run", "deep.h", "-x", "hlsl")
+        self.refuses("deep.h:2: the nesting of brackets", "run", self.write("a.hlsl", '#include "deep.h"\n'))
+        calls = "".join(f"void f{n + 1}() {{ f{n}(); f{n}(); }}\n" for n in range(40))
+        self.write("a.hlsl", "void f0() {}" + calls + "[numthreads(1, 1, 1)] void main() { f40(); }")
+        self.refuses("a.hlsl: the size in words after inlining", "run", "a.hlsl")
 
     def test_the_cache_sees_what_changes_a_shader(self):
         self.enterContext(mock.patch.dict(os.environ, HEDDLE_CACHE=str(self.folder / "cache")))
@@ -201,6 +221,12 @@ class Grids(RunTest):
     def test_items_round_up_to_groups(self):
         self.assertEqual(self.printed(self.kernel, "-o", "y=-:2", "--items", "9x4"), ["3", "2"])
         self.assertEqual(self.printed(self.kernel, "-o", "y=-:2", "--groups", "9,4"), ["9", "4"])
+
+    def test_more_threads_than_cores(self):
+        self.enterContext(mock.patch.dict(os.environ, HEDDLE_THREADS="1024"))
+        done = self.heddle("run", self.shader(OUT, "y[i] = i;"), "-o", "y=y.npy:1000000")
+        self.assertEqual(done.stderr, "")
+        self.check("y.npy", np.arange(1000000, dtype=np.float32))
 
     def test_the_last_axis_is_x(self):
         self.assertEqual(self.printed(self.kernel, "-i", "y=x.npy", "-o", "y=-")[:2], ["3", "4"])

@@ -57,9 +57,11 @@ TEST(Loading, SpirvIsValidatedAndRun) {
     load_spirv(words, {.name = "f"})(1, answer);
     EXPECT_EQ(answer[0], 42);
     expect_error("entry point", [&] { load_spirv(words, {.name = "g"}); });
-    words.pop_back();
+    words[6] = 0;  // Shader becomes Matrix, which only the validator minds
     expect_error("invalid SPIR-V", [&] { load_spirv(words); });
-    expect_error("invalid SPIR-V", [&] { load_spirv({}); });
+    words.pop_back();
+    expect_error("malformed SPIR-V", [&] { load_spirv(words); });
+    expect_error("malformed SPIR-V", [&] { load_spirv({}); });
     expect_error("blur.comp:2", [] { load_glsl("#version 450\nvoid main() { x; }", {.name = "blur.comp"}); });
     expect_error("line 2", [] { load_ir("heddle-ir 1\nnonsense"); });
 }

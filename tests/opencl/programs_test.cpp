@@ -245,7 +245,9 @@ TEST_F(Kernels, CheckArgumentsAndSizes) {
     set(k, cl_mem{}, cl_short{});
     EXPECT_EQ(launch(k, {8}), CL_INVALID_KERNEL_ARGS);
     clSetKernelArg(k, 2, size_t{1} << 32, nullptr);
+    testing::internal::CaptureStderr();
     EXPECT_EQ(launch(k, {8}), CL_OUT_OF_RESOURCES);
+    EXPECT_MENTIONS(testing::internal::GetCapturedStderr(), "local memory in bytes is past the limit of 262144");
     clSetKernelArg(k, 2, 4, nullptr);
     EXPECT_OK(launch(k, {0}));
     EXPECT_EQ(launch(k, {8}, {3}), CL_INVALID_WORK_GROUP_SIZE);

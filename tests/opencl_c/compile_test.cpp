@@ -1,6 +1,7 @@
 // The option parser, the helper process and the cache.
 #include "frontend/opencl_c/compile.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
@@ -79,6 +80,27 @@ TEST(Helper, DefinesOnlyWhatHeddleHas) {
 
 TEST(Helper, RefusesAHeaderThatNeverEnds) {
     EXPECT_NE(build("#include \"/dev/zero\"\n").log.find("/dev/zero"), std::string::npos);
+}
+
+TEST(Helper, TakesDeepNestingAndNamesWhatIsTooDeep) {
+    const auto log_with = [](const std::string& value) {
+        return build("kernel void k(global int* x) { x[0] = " + value + "; }").log;
+    };
+    EXPECT_EQ(log_with(std::string(600, '(') + "1" + std::string(600, ')')), "");
+    EXPECT_EQ(log_with(std::string(5000, '~') + "x[1]"), "");
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "nested too deeply", log_with(std::string(1000000, '~') + "x[1]"));
+}
+
+TEST(Helper, BoundsTheExpansionOfMacros) {
+    std::string by_name = "#define A0\n", by_argument = ";";
+    for (int i = 0; i < 40; ++i) {
+        by_name += fmt::format("#define A{0} A{1} A{1}\n", i + 1, i);
+        by_argument = fmt::format("TWICE({})", by_argument);
+    }
+    stop_helpers();
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "k.cl:42:1: the expansion of macros", build(by_name + "A40").log);
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "the expansion of macros",
+                        build("#define TWICE(x) x x\n" + by_argument).log);
 }
 
 TEST(Helper, StaysWarmAndIsReplacedIfKilled) {

@@ -140,11 +140,12 @@ void enqueue_kernel(Order& order, cl_command_type type, KernelObject& kernel, cl
     Variant variant{checked_group_size(kernel, items, {local, local ? dimensions : 0}),
                     grid.global_offset != spirv::GridConstants().global_offset, kernel.settings,
                     find_small_sizes(kernel.function.info, command.constants, items)};
-    require(kernel.local_bytes() <= most_local_bytes, CL_OUT_OF_RESOURCES);
     // Each size is a compile of its own, so sizes that are close share one.
     for (spirv::ArgumentSetting& setting : variant.arguments)
         setting.local_bytes += -setting.local_bytes % memory_alignment;
     try {
+        if (kernel.local_bytes() > most_local_bytes)
+            throw Error("the size of local memory in bytes is past the limit of " + std::to_string(most_local_bytes));
         add_parts(command, kernel.function, std::move(variant), items);
     } catch (const Error& error) {
         order.context().report(("kernel " + kernel.function.info.name + ": " + error.what()).c_str());

@@ -9,6 +9,7 @@
 #include <list>
 #include <sstream>
 
+#include "frontend/glsl/hlsl_limits.h"
 #include "ir/error.h"
 #include "ir/program.h"
 #include "support/stack.h"
@@ -41,6 +42,7 @@ public:
         if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) {
             return failure("cannot read the file");
         }
+        if (options_.language == Language::hlsl) check_brackets(path, text);
         return keep(path.string(), without_bom(text));
     }
 
@@ -88,7 +90,10 @@ std::string preamble(const Options& options) {
     std::string message;
     for (std::string line; std::getline(lines, line);) {
         const auto says = [&](std::string_view words) { return line.find(words) != std::string::npos; };
-        if (!says(mark) && !says("error at column")) continue;
+        if (!says(mark) && !says("error at column") && !says(" calling ")) continue;
+        if (const size_t at = line.find("'' :  memory exhausted");
+            at != std::string::npos)  // its parser's stack is full
+            line.replace(at, line.size(), "the source is nested too deeply");
         if (says("No code generated") || says("compilation terminated")) continue;
         if (line.starts_with(mark)) line.erase(0, mark.size());
         line.erase(line.find_last_not_of(' ') + 1);
@@ -133,6 +138,7 @@ std::vector<uint32_t> run_glslang(std::string_view source, const Options& option
 
     const bool hlsl = options.language == Language::hlsl;
     source = without_bom(source);
+    if (hlsl) check_brackets(options.file_name, source);
     const char* text = source.empty() ? "" : source.data();
     const int length = static_cast<int>(source.size());
     const char* name = options.file_name.c_str();
@@ -156,11 +162,15 @@ std::vector<uint32_t> run_glslang(std::string_view source, const Options& option
     }
     if (hlsl && !program.mapIO()) refuse(program.getInfoLog(), options);
 
+    const auto translate = [&](bool optimises) {
+        glslang::SpvOptions output{.generateDebugInfo = true, .disableOptimizer = !optimises};
+        std::vector<uint32_t> words;
+        glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words, &output);
+        return words;
+    };
     // What glslang makes of HLSL is valid only after the optimiser.
-    glslang::SpvOptions output{.generateDebugInfo = true, .disableOptimizer = !hlsl};
-    std::vector<uint32_t> words;
-    glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words, &output);
-    return words;
+    if (hlsl) check_inlined_size(options.file_name, translate(false));
+    return translate(hlsl);
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ set(archives CodeGen Frontend Driver Parse Serialization Sema Analysis ASTMatche
 list(TRANSFORM archives REPLACE "(.+)" "${HEDDLE_LLVM_ROOT}/lib/libclang\\1.a")
 file(GLOB llvm_archives ${HEDDLE_LLVM_ROOT}/lib/libLLVM*.a ${HEDDLE_LLVM_ROOT}/lib/libPolly*.a)
 
-add_executable(heddle-opencl-c helper/main.cpp helper/clang.cpp)
+add_executable(heddle-opencl-c helper/main.cpp helper/clang.cpp helper/large_stack.cpp)
 target_include_directories(heddle-opencl-c SYSTEM PRIVATE ${HEDDLE_LLVM_ROOT}/include)
 target_link_libraries(heddle-opencl-c PRIVATE heddle_opencl_c SPIRV-Tools-link ${TRANSLATOR_LIBRARY}
     "$<LINK_GROUP:RESCAN,${archives},${llvm_archives}>" ZLIB::ZLIB ${TINFO_LIBRARY})

@@ -4,6 +4,7 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -38,6 +39,8 @@ const std::vector<const char*> fixed_arguments{"-triple=spir64-unknown-unknown",
                                                "-fno-builtin",
                                                "-ffp-contract=on",
                                                "-cl-kernel-arg-info",
+                                               "-fbracket-depth",
+                                               "1024",
                                                "-ferror-limit",
                                                "20"};
 
@@ -60,6 +63,44 @@ public:
 
 private:
     const std::function<void(const std::string&)>& before_use_;
+};
+
+// A few lines of macros can double their text forty times. Clang cannot be stopped midway, so the process ends.
+class MacroBudget : public clang::PPCallbacks {
+public:
+    explicit MacroBudget(clang::Preprocessor& preprocessor) : sources_(preprocessor.getSourceManager()) {
+        preprocessor.setPreprocessToken(true);
+        preprocessor.setTokenWatcher([this](const clang::Token& token) {
+            if (token.getLocation().isMacroID()) spend(token);
+        });
+    }
+
+    void MacroExpands(const clang::Token& name, const clang::MacroDefinition&, clang::SourceRange,
+                      const clang::MacroArgs*) override {
+        spend(name);
+    }
+
+private:
+    static constexpr size_t most_tokens = 1 << 23;
+
+    void spend(const clang::Token& token) {
+        if (++tokens_ <= most_tokens) return;
+        llvm::errs() << sources_.getExpansionLoc(token.getLocation()).printToString(sources_)
+                     << ": the expansion of macros is past the limit of " << most_tokens << " tokens\n";
+        std::_Exit(1);
+    }
+
+    const clang::SourceManager& sources_;
+    size_t tokens_ = 0;
+};
+
+struct BoundedAction : clang::EmitLLVMOnlyAction {
+    using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+    bool BeginSourceFileAction(clang::CompilerInstance& clang) override {
+        clang.getPreprocessor().addPPCallbacks(std::make_unique<MacroBudget>(clang.getPreprocessor()));
+        return true;
+    }
 };
 
 // The translator takes only integers here, and reads no more of a mangled name than the function's own.
@@ -156,7 +197,7 @@ std::string run_clang(const std::vector<std::string>& arguments, const std::vect
     clang.createDiagnostics(&printer, false);  // again, now that it knows -w and -Werror
     clang.setVerboseOutputStream(messages);
     clang.createFileManager(all_files);
-    clang::EmitLLVMOnlyAction action(&context);
+    BoundedAction action(&context);
     return clang.ExecuteAction(action) ? to_spirv(*action.takeModule(), log) : "";
 }
 

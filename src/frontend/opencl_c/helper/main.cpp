@@ -8,6 +8,7 @@
 
 #include "frontend/cache/cache.h"
 #include "frontend/opencl_c/helper/clang.h"
+#include "frontend/opencl_c/helper/large_stack.h"
 #include "frontend/opencl_c/protocol.h"
 #include "frontend/spirv/binary.h"
 #include "ir/error.h"
@@ -78,8 +79,10 @@ int main(int argc, char** argv) try {
     using namespace heddle::opencl_c;
     if (argc != 2 || argv[1] != protocol_version)
         throw std::runtime_error("this program serves only the version of Heddle that it was built with");
-    while (const std::optional<Record> request = receive_record(STDIN_FILENO))
-        send_record(STDIN_FILENO, request->at(0) == "link" ? link(*request) : compile(*request));
+    run_on_large_stack([] {
+        while (const std::optional<Record> request = receive_record(STDIN_FILENO))
+            send_record(STDIN_FILENO, request->at(0) == "link" ? link(*request) : compile(*request));
+    });
     return 0;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "heddle-opencl-c: %s\n", error.what());

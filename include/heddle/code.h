@@ -94,7 +94,14 @@ struct Argument {
 
 namespace detail {
 class Compiled;
-}
+
+// A buffer's address and size, or a scalar's bits, whose type the C++ compiler has checked.
+struct PlainArgument {
+    const void* data;
+    uint64_t bytes_or_bits;
+};
+inline constexpr size_t most_plain_arguments = 32;
+}  // namespace detail
 
 // Copies share the code, which lives as long as any of them. Any number of threads may run it at once.
 class HEDDLE_EXPORT Code {
@@ -125,6 +132,9 @@ public:
     }
 
     Grid group() const;
+
+protected:
+    void launch_plain(const Grid& items, const detail::PlainArgument* arguments) const;
 };
 
 // Each gives a kernel whose parameters are its buffers and then its push constants. Options::group and Options::math

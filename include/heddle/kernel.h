@@ -38,6 +38,7 @@ struct Passing<Value<T>> {
         return load_as<Value<T>>(declare_uniform(name, scalar_of<T>, sizeof(T)));
     }
     static Argument pass(T value) { return value; }
+    static PlainArgument plain(T value) { return {nullptr, number(value).bits}; }
 };
 template <class T>
 struct PassingBytes {
@@ -61,6 +62,7 @@ struct Passing<Buffer<T>> {
     }
     static Buffer<T> declare(std::string_view name) { return Buffer<T>(memory(name)); }
     static Argument pass(Host elements) { return elements; }
+    static PlainArgument plain(Host elements) { return {elements.data(), elements.size_bytes()}; }
 };
 template <class T>
 struct Passing<Buffer2D<T>> {
@@ -70,6 +72,9 @@ struct Passing<Buffer2D<T>> {
     }
     static Argument pass(Host view) { return view; }
 };
+
+template <class P>
+concept Plain = requires { &Passing<P>::plain; };
 
 // Declares the parameters in order, which the arguments of a plain call would not be, and calls `use` with them.
 template <class... P>
@@ -105,7 +110,13 @@ public:
               options, [&] { detail::with_parameters<P...>([&](P&... p) { body(p...); }); }, sizeof...(P))) {}
 
     void operator()(const Grid& items, typename detail::Passing<P>::Host... arguments) const {
-        launch(items, std::array<Argument, sizeof...(P)>{detail::Passing<P>::pass(arguments)...});
+        constexpr size_t count = sizeof...(P);
+        if constexpr ((detail::Plain<P> && ...) && count <= detail::most_plain_arguments) {
+            launch_plain(items,
+                         std::array<detail::PlainArgument, count>{detail::Passing<P>::plain(arguments)...}.data());
+        } else {
+            launch(items, std::array<Argument, count>{detail::Passing<P>::pass(arguments)...});
+        }
     }
 };
 

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "inspect/disassemble.h"
+#include "runtime/copy_words.h"
+#include "spmd/frame.h"
 
 namespace heddle {
 namespace detail {
@@ -14,6 +16,11 @@ namespace {
 
 // A launch with no more buffers than this allocates nothing. Clearing room for more would slow every launch.
 constexpr size_t usual_slots = 5;
+
+void put_bits(const Input& input, uint64_t bits, std::byte* constants) {
+    std::byte* place = constants + input.offset;
+    input.bytes == 4 ? std::memcpy(place, &bits, 4) : std::memcpy(place, &bits, input.bytes);
+}
 
 // It names all of the constants, so that a kernel's IR can be loaded and launched again.
 Module module_of(const std::string& name, Recording& lambda) {
@@ -108,6 +115,12 @@ size_t CompiledKernel::bind_rectangle(const Input& input, const Argument& argume
     return elements > limits::buffer_bytes ? SIZE_MAX : elements * element_bytes;
 }
 
+BufferRange CompiledKernel::range_of(const Input& input, const void* data, size_t bytes) const {
+    if (bytes > limits::buffer_bytes) refuse(&input, "a buffer has at most {} bytes", limits::buffer_bytes);
+    if (data == nullptr && bytes != 0) refuse(&input, "it has a size but no memory");
+    return {const_cast<void*>(data), bytes};
+}
+
 BufferRange CompiledKernel::bind_buffer(const Input& input, const Argument& argument, std::byte* constants) const {
     const Scalar given = argument.number.type;
     if (!argument.is_memory)
@@ -118,10 +131,7 @@ BufferRange CompiledKernel::bind_buffer(const Input& input, const Argument& argu
         refuse(&input, "a buffer of {} is given where one of {} is needed", describe(given).name,
                describe(input.type).name);
     const bool is_rectangle = input.element_bytes != 0 || argument.shape.element_bytes != 0;
-    const size_t bytes = is_rectangle ? bind_rectangle(input, argument, constants) : argument.bytes;
-    if (bytes > limits::buffer_bytes) refuse(&input, "a buffer has at most {} bytes", limits::buffer_bytes);
-    if (bytes != 0 && argument.data == nullptr) refuse(&input, "it has a size but no memory");
-    return {const_cast<void*>(argument.data), bytes};
+    return range_of(input, argument.data, is_rectangle ? bind_rectangle(input, argument, constants) : argument.bytes);
 }
 
 uint64_t CompiledKernel::converted(const Input& input, Number number) const {
@@ -133,31 +143,32 @@ uint64_t CompiledKernel::converted(const Input& input, Number number) const {
 }
 
 void CompiledKernel::bind_value(const Input& input, const Argument& argument, std::byte* constants) const {
-    std::byte* place = constants + input.offset;
     if (input.kind == Input::Kind::bytes) {
         // A C++ struct may have padding at its end that a shader's block lacks.
         if (argument.bytes < input.bytes || (!has_push_constants_ && argument.bytes != input.bytes))
             refuse(&input, "it must be a span or array of {} bytes, not {}", input.bytes, argument.bytes);
-        std::memcpy(place, argument.data, input.bytes);
+        std::memcpy(constants + input.offset, argument.data, input.bytes);
         return;
     }
     if (argument.is_memory) refuse(&input, "a buffer is given where {} is needed", describe(input.type).name);
-    const uint64_t bits = argument.number.type == input.type ? argument.number.bits : converted(input, argument.number);
-    input.bytes == 4 ? std::memcpy(place, &bits, 4) : std::memcpy(place, &bits, input.bytes);
+    put_bits(input, argument.number.type == input.type ? argument.number.bits : converted(input, argument.number),
+             constants);
+}
+
+uint32_t CompiledKernel::groups_along(unsigned axis, const Grid& items, std::byte* constants) const {
+    const uint32_t size = group_size()[axis], count = static_cast<uint32_t>(items.size[axis]);
+    const uint32_t groups = size == 1 ? count : (count + size - 1) / size;
+    if (std::max<uint64_t>(items.size[axis], uint64_t{groups} * size) > limits::grid_items)
+        refuse(nullptr, "a launch has from 0 to {} work-items along each axis, not {}",
+               limits::grid_items / size * size, items.size[axis]);
+    if (count_offset_) std::memcpy(constants + *count_offset_ + (4 * axis), &count, 4);
+    return groups;
 }
 
 [[gnu::flatten]] void CompiledKernel::run(const Grid& items, std::span<const Input> inputs,
                                           std::span<const Argument> arguments) const {
     std::array<std::byte, limits::constant_bytes> constants;
     if (has_push_constants_) std::memset(constants.data(), 0, constant_bytes_);
-    const auto groups_along = [&](unsigned axis) {
-        if (items.size[axis] < 0 || items.size[axis] > limits::grid_items)
-            refuse(nullptr, "a launch has from 0 to {} work-items along each axis, not {}", limits::grid_items,
-                   items.size[axis]);
-        const uint32_t count = static_cast<uint32_t>(items.size[axis]), size = group_size()[axis];
-        if (count_offset_) std::memcpy(&constants[*count_offset_ + (4 * axis)], &count, 4);
-        return size == 1 ? count : (count + size - 1) / size;
-    };
     const size_t slots = source_.interface.bindings.size();
     std::array<BufferRange, usual_slots> few;
     const auto many = slots > usual_slots ? std::make_unique<BufferRange[]>(slots) : nullptr;
@@ -170,7 +181,7 @@ void CompiledKernel::bind_value(const Input& input, const Argument& argument, st
         }
     }
     Launch launch;  // with braces, GCC would first clear it with a slow string instruction
-    launch.groups = {groups_along(0), groups_along(1), groups_along(2)};
+    for (unsigned axis = 0; axis < 3; ++axis) launch.groups[axis] = groups_along(axis, items, constants.data());
     launch.buffers = {buffers, slots};
     launch.constants = std::span(constants).first(constant_bytes_);
     kernel_ ? kernel_->launch(launch) : device_kernel_.value().launch(launch);
@@ -214,6 +225,30 @@ void CompiledKernel::launch(const Grid& items, std::span<const Argument> argumen
     is_plain ? run(items, inputs_, arguments) : launch_by_name(items, arguments);
 }
 
+// The arguments go straight to where machine code reads them.
+[[gnu::flatten]] void CompiledKernel::launch_plain(const Grid& items, const PlainArgument* arguments) const {
+    static_assert((most_plain_arguments + 3) * sizeof(frame::Slot) <= frame::usual_bytes,
+                  "with the counts and padding");
+    alignas(frame::Arguments) std::byte laid_out[frame::usual_bytes];
+    std::byte* const constants = laid_out + sizeof(frame::Arguments);
+    auto* const slots = reinterpret_cast<frame::Slot*>(laid_out + frame::slot_offset(constant_bytes_, 0));
+    for (const Input& input : inputs_) {
+        const auto [data, bytes_or_bits] = *arguments++;
+        if (input.kind == Input::Kind::buffer) {
+            new (slots + input.slot) frame::Slot(range_of(input, data, bytes_or_bits));
+        } else {
+            put_bits(input, bytes_or_bits, constants);
+        }
+    }
+    const Extent groups{groups_along(0, items, constants), groups_along(1, items, constants),
+                        groups_along(2, items, constants)};
+    copy_words(laid_out, groups.data(), sizeof groups);
+    if (kernel_) return kernel_->launch_laid_out(laid_out);
+    device_kernel_.value().launch({.groups = groups,
+                                   .buffers = {slots, source_.interface.bindings.size()},
+                                   .constants = {constants, constant_bytes_}});
+}
+
 AnyKernel compile_kernel(const Options& options, Callback body, std::optional<size_t> count) {
     return naming(options.name, [&] {
         return AnyKernel(std::make_shared<CompiledKernel>(
@@ -225,6 +260,10 @@ AnyKernel compile_kernel(const Options& options, Callback body, std::optional<si
 
 void AnyKernel::launch(const Grid& items, std::span<const Argument> arguments) const {
     static_cast<const detail::CompiledKernel&>(*compiled_).launch(items, arguments);
+}
+
+void AnyKernel::launch_plain(const Grid& items, const detail::PlainArgument* arguments) const {
+    static_cast<const detail::CompiledKernel&>(*compiled_).launch_plain(items, arguments);
 }
 
 Grid AnyKernel::group() const {

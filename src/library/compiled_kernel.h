@@ -13,6 +13,7 @@ public:
     CompiledKernel(Module shader, const Options& options);
 
     void launch(const Grid& items, std::span<const Argument> arguments) const;
+    void launch_plain(const Grid& items, const PlainArgument* arguments) const;
     const Extent& group_size() const { return source_.program.group_size; }
 
 private:
@@ -26,6 +27,8 @@ private:
     void run(const Grid& items, std::span<const Input> inputs, std::span<const Argument> arguments) const;
     [[gnu::noinline]] size_t bind_rectangle(const Input& input, const Argument& argument, std::byte* constants) const;
     [[gnu::noinline]] uint64_t converted(const Input& input, Number number) const;
+    BufferRange range_of(const Input& input, const void* data, size_t bytes) const;
+    uint32_t groups_along(unsigned axis, const Grid& items, std::byte* constants) const;
     BufferRange bind_buffer(const Input& input, const Argument& argument, std::byte* constants) const;
     void bind_value(const Input& input, const Argument& argument, std::byte* constants) const;
 

@@ -93,12 +93,12 @@ struct Kernel::State {
     }
 
     void run_compiled(Specialiser& routines, const Launch& launch) const {
-        alignas(frame::Arguments) std::byte usual[1024];
+        alignas(frame::Arguments) std::byte usual[frame::usual_bytes];
         const uint32_t size = frame::slot_offset(constant_bytes, slots);
         const auto large = size > sizeof usual ? std::make_unique_for_overwrite<std::byte[]>(size) : nullptr;
         std::byte* arguments = large ? large.get() : usual;
         write_arguments(launch, arguments);
-        if (routines.run_if_tiny(launch, arguments)) return;
+        if (routines.run_if_tiny(launch.first_group, launch.groups, arguments)) return;
         if (launch.constants.size() >= constant_bytes) return run_planned(routines, launch, arguments);
         Launch padded = launch;
         padded.constants = {arguments + sizeof(frame::Arguments), constant_bytes};
@@ -161,6 +161,24 @@ std::vector<uint8_t> Kernel::code() const {
     const DefaultFloatingPoint scope;
     if (state.specialiser) state.run_compiled(*state.specialiser, launch);
     if (state.interpreter) state.run_interpreted(*state.interpreter, launch);
+}
+
+void Kernel::launch_laid_out(const std::byte* arguments) const {
+    State& state = *state_;
+    Extent groups;
+    copy_words(groups.data(), arguments + offsetof(frame::Arguments, group_count), sizeof groups);
+    const auto described = [&] {
+        Launch launch;  // with braces, GCC would first clear it with a slow string instruction
+        launch.groups = {groups[0], groups[1], groups[2]};
+        launch.buffers = {reinterpret_cast<const frame::Slot*>(arguments + frame::slot_offset(state.constant_bytes, 0)),
+                          state.slots};
+        launch.constants = {arguments + sizeof(frame::Arguments), state.constant_bytes};
+        return launch;
+    };
+    if (!state.specialiser || groups[0] == 0 || groups[1] == 0 || groups[2] == 0) return launch(described());
+    const DefaultFloatingPoint scope;
+    if (!state.specialiser->run_if_tiny({}, groups, arguments))
+        state.run_planned(*state.specialiser, described(), arguments);
 }
 
 }  // namespace heddle

@@ -24,6 +24,8 @@ public:
 
     // Returns when every work-item has finished. Throws Error if the launch does not fit the interface.
     void launch(const Launch& launch) const;
+    // The same from the first group, for a caller that has checked the launch and laid it out as spmd/frame.h says.
+    void launch_laid_out(const std::byte* arguments) const;
 
 private:
     struct State;

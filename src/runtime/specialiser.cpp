@@ -98,8 +98,8 @@ Box slabs_of(const Plan& plan, unsigned axis) {
 Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, std::string name)
     : prepared_(std::move(prepared)),
       spans_groups_(spans_groups),
+      units_(spans_groups ? prepared_.group_size : Extent{1, 1, 1}),
       pipeline_(pipeline),
-
       name_(std::move(name)),
       baseline_(compile_baseline(prepared_, spans_groups, pipeline), name_),
       compile_ns_(100e3 + (2e3 * prepared_.size())),
@@ -119,20 +119,6 @@ Specialiser::Specialiser(Program prepared, bool spans_groups, const Pipeline& pi
     if (!prepared_.uses(Op::loop) && pipeline.options().specialise != Specialise::always)
         tiny_groups_ =
             static_cast<uint32_t>(tiny_ns / baseline_ns_per_unit_ / (spans_groups ? prepared_.group_items() : 1));
-}
-
-Box Specialiser::whole_box(const Launch& launch) const {
-    const auto [x, y, z] = launch.first_group;
-    const auto [width, height, depth] = spans_groups_ ? prepared_.group_size : Extent{1, 1, 1};
-    return {{x * width, y * height, z * depth},
-            {(x + launch.groups[0]) * width, (y + launch.groups[1]) * height, (z + launch.groups[2]) * depth}};
-}
-
-bool Specialiser::run_if_tiny(const Launch& launch, const std::byte* arguments) const {
-    const auto [x, y, z] = launch.groups;
-    if (std::max({x, y, z}) > tiny_groups_ || uint64_t{x} * y * z > tiny_groups_) return false;
-    baseline_.run(arguments, whole_box(launch));
-    return true;
 }
 
 const Routine& Specialiser::latest() const {

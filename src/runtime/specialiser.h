@@ -15,7 +15,12 @@ public:
     Specialiser(Program prepared, bool spans_groups, const Pipeline& pipeline, std::string name);
 
     // Runs the baseline, if the launch is sure to take no longer than looking for better code would.
-    bool run_if_tiny(const Launch& launch, const std::byte* arguments) const;
+    bool run_if_tiny(const Extent& first_group, const Extent& groups, const std::byte* arguments) const {
+        const auto [x, y, z] = groups;
+        if (std::max({x, y, z}) > tiny_groups_ || uint64_t{x} * y * z > tiny_groups_) return false;
+        baseline_.run(arguments, whole_box(first_group, groups));
+        return true;
+    }
 
     // A plan suits every launch with the same key.
     using Key = std::vector<uint32_t>;
@@ -48,7 +53,13 @@ private:
         Tuner tuner{};
     };
 
-    Box whole_box(const Launch& launch) const;
+    Box whole_box(const Extent& first_group, const Extent& groups) const {
+        const auto [x, y, z] = first_group;
+        const auto [width, height, depth] = units_;
+        return {{x * width, y * height, z * depth},
+                {(x + groups[0]) * width, (y + groups[1]) * height, (z + groups[2]) * depth}};
+    }
+    Box whole_box(const Launch& launch) const { return whole_box(launch.first_group, launch.groups); }
     bool buffers_are_disjoint(const Launch& launch) const;
     Situation situation_of(const Launch& launch, Constants& constants) const;
     bool can_afford(double ns, double price_ns) const;
@@ -62,6 +73,7 @@ private:
 
     const Program prepared_;
     const bool spans_groups_;
+    const Extent units_;  // of a box, in a group
     const Pipeline& pipeline_;
     const std::string name_;
     const Routine baseline_;

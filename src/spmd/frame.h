@@ -13,10 +13,7 @@ struct alignas(16) Arguments {
     Extent group_count;
 };
 
-struct Slot {
-    void* data;
-    uint32_t size;
-};
+using Slot = BufferRange;  // of at most limits::buffer_bytes, so that code may read the low half of its size
 
 inline constexpr uint32_t alignment = 64;
 
@@ -27,6 +24,8 @@ struct alignas(alignment) Scratch {
     uint64_t total;      // of atomics that are combined within the gang
     alignas(alignment) uint64_t lanes[4][16];  // vectors that are taken apart or put together, lane by lane
 };
+
+inline constexpr uint32_t usual_bytes = 1024;  // of arguments: so many may go on the stack
 
 inline uint32_t slot_offset(uint32_t constant_bytes, uint32_t slot) {
     return static_cast<uint32_t>(sizeof(Arguments) + ((constant_bytes + 15) & ~15U) + (slot * sizeof(Slot)));

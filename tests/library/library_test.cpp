@@ -202,6 +202,11 @@ TEST(Misuse, LaunchesAreChecked) {
     expect_error("not -1", [&] { kernel(-1, xs, xs, 1, 1); });
     expect_error("work-items along each axis", [&] { kernel({1, 1U << 31}, xs, xs, 1, 1); });
     expect_error("at most 2147483647 bytes", [&] { kernel(3, std::span(xs.data(), 1 << 29), xs, 1, 1); });
+    const auto typed = compile({.name = "typed", .group = 1000}, [](Uniform<int8_t>, Buffer<float>) {});
+    expect_error("argument 2: a buffer has at most", [&] { typed(3, 1, {xs.data(), 1 << 29}); });
+    expect_error("argument 2: it has a size but no memory", [&] { typed(3, 1, {std::vector<float>().data(), 1}); });
+    expect_error("not -1", [&] { typed(-1, 1, xs); });
+    expect_error("from 0 to 2147482000 work-items", [&] { typed(2147482001, 1, xs); });
     const auto rectangle = compile("rectangle", [](Buffer2D<float>) {});
     expect_error("argument 1: its stride of 2", [&] { rectangle(1, {xs.data(), 3, 1, 2}); });
     expect_error("at most 2147483647 bytes", [&] { rectangle(1, {xs.data(), 2, SIZE_MAX / 2}); });

@@ -66,15 +66,18 @@ void copy_rows(const Rows& to, const Rows& from, const std::array<size_t, 3>& si
 }
 
 void fill_rows(const Rows& to, std::span<const std::byte> pattern, const std::array<size_t, 3>& size) {
-    constexpr size_t repeats = 1024;
+    constexpr size_t most_repeats = 1024;  // so that each copy reads from the L1 cache
     const auto [bytes, rows, slices] = merged(size, to, to);
-    std::vector<std::byte> block;
-    while (block.size() < std::min(bytes, repeats * pattern.size()))
-        block.insert(block.end(), pattern.begin(), pattern.end());
-    for (size_t z = 0; z < slices && !block.empty(); ++z) {
+    if (bytes == 0 || rows == 0 || slices == 0) return;
+    // The start of the first row doubles until it is long enough to copy to the rest.
+    const size_t block = std::min(bytes, most_repeats * pattern.size());
+    std::memcpy(to.first, pattern.data(), std::min(pattern.size(), bytes));
+    for (size_t done = pattern.size(); done < block; done *= 2)
+        std::memcpy(to.first + done, to.first, std::min(done, block - done));
+    for (size_t z = 0; z < slices; ++z) {
         for (size_t y = 0; y < rows; ++y) {
-            for (size_t x = 0; x < bytes; x += block.size())
-                std::memcpy(row_of(to, y, z) + x, block.data(), std::min(block.size(), bytes - x));
+            for (size_t x = y + z == 0 ? block : 0; x < bytes; x += block)
+                std::memcpy(row_of(to, y, z) + x, to.first, std::min(block, bytes - x));
         }
     }
 }

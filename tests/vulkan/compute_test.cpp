@@ -386,6 +386,20 @@ struct BadShaders : Compute {
     BadShaders() : Compute(false) {}
 };
 
+TEST_F(BadShaders, AreToldOfBindingsThatTheLayoutLacks) {
+    lay_out(1);
+    const Words code = spirv(R"(layout(binding = 5) buffer Used { uint extra[]; };
+                                layout(binding = 6) buffer Unused { uint spare[]; };
+                                void main() { results[0] = extra[0] + 1; })");
+    const auto info = describe(code);
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), VK_SUCCESS);
+    EXPECT_EQ(
+        testing::internal::GetCapturedStderr(),
+        "heddle: vkCreateComputePipelines: the layout lacks set 0, binding 5, which the shader uses as 'extra'\n");
+    EXPECT_EQ(dispatch(1), Words{1});
+}
+
 TEST_F(BadShaders, AreRefusedWithAReasonAndSpareTheOthers) {
     lay_out(1);
     const Words good = spirv("void main() { results[0] = 1; }");

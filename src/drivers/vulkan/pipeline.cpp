@@ -1,9 +1,12 @@
 #include "drivers/vulkan/pipeline.h"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <chrono>
 #include <string>
 
+#include "builtins/descriptor_table.h"
 #include "drivers/vulkan/properties.h"
 #include "frontend/spirv/reader.h"
 #include "ir/error.h"
@@ -30,6 +33,22 @@ std::span<const uint32_t> words_of(const VkPipelineShaderStageCreateInfo& stage)
     return from(stage.module)->words;
 }
 
+const SetShape::Run* find_binding(const PipelineLayout& layout, uint32_t set, uint32_t binding) {
+    return set < layout.sets.size() && layout.sets[set] ? layout.sets[set]->find(binding) : nullptr;
+}
+
+// Vulkan forbids this, but a program that never reaches the access runs on GPUs, so it is no failure.
+void report_missing_bindings(const Interface& interface, const PipelineLayout& layout) {
+    for (const Binding& used : interface.bindings) {
+        const bool is_first = used.array_element == 0 || used.array_element == lang::whole_array;
+        if (!is_first || find_binding(layout, used.set, used.binding)) continue;
+        report("vkCreateComputePipelines",
+               fmt::format("the layout lacks set {}, binding {}, which the shader uses as '{}'", used.set, used.binding,
+                           used.name)
+                   .c_str());
+    }
+}
+
 spirv::ReadOptions options_of(const VkPipelineShaderStageCreateInfo& stage, const PipelineLayout& layout) {
     spirv::ReadOptions options{.entry_point = stage.pName};
     if (stage.pSpecializationInfo) options.specialisations = read_specialisations(*stage.pSpecializationInfo);
@@ -40,8 +59,7 @@ spirv::ReadOptions options_of(const VkPipelineShaderStageCreateInfo& stage, cons
             throw Error("a subgroup's size is 8, 16 or 32, not " + std::to_string(size));
     }
     options.descriptor_count = [&layout](uint32_t set, uint32_t binding) {
-        const SetShape::Run* run =
-            set < layout.sets.size() && layout.sets[set] ? layout.sets[set]->find(binding) : nullptr;
+        const SetShape::Run* run = find_binding(layout, set, binding);
         return run && !run->is_inline ? run->count : 0;
     };
     return options;
@@ -75,6 +93,7 @@ bool find_shader(PipelineCache* cache, const VkComputePipelineCreateInfo& info, 
     if (info.flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)
         throw Failure(VK_PIPELINE_COMPILE_REQUIRED);
     shader = std::make_shared<const Shader>(words, [&] { return spirv::read(words, options); });
+    report_missing_bindings(shader->interface(), *from(info.layout));
     if (cache) {
         const std::scoped_lock lock(cache->mutex);
         cache->shaders.try_emplace(std::move(key), shader);

@@ -1,24 +1,13 @@
 // The commands that copy into buffers.
 #include "drivers/vulkan/command_buffer.h"
 #include "drivers/vulkan/memory.h"
+#include "runtime/image.h"
 
 namespace heddle::vulkan {
 namespace {
 
 void record_copy(CommandBuffer& buffer, std::span<const std::byte> source, Bytes target) {
     buffer.record([=](RunState&) { copy_common(source, target); });
-}
-
-// Doubling lets the C library's tuned copy do the work. Each copy is short enough to read from the L1 cache.
-void fill_words(Bytes target, uint32_t word) {
-    constexpr size_t longest_copy = 16 << 10;
-    target = target.first(target.size() - target.size() % sizeof word);
-    copy_common<std::byte>(std::as_bytes(std::span(&word, 1)), target);
-    for (size_t done = sizeof word; done < target.size();) {
-        const Bytes pattern = target.first(std::min(done, longest_copy));
-        copy_common<std::byte>(pattern, target.subspan(done));
-        done += pattern.size();
-    }
 }
 
 template <class Region>
@@ -42,7 +31,10 @@ void cmd_update_buffer(CommandBuffer& buffer, Buffer& target, VkDeviceSize offse
 }
 
 void cmd_fill_buffer(CommandBuffer& buffer, Buffer& target, VkDeviceSize offset, VkDeviceSize size, uint32_t word) {
-    buffer.record([word, bytes = slice(target.bytes, offset, size)](RunState&) { fill_words(bytes, word); });
+    buffer.record([word, bytes = slice(target.bytes, offset, size)](RunState&) {
+        fill_rows({bytes.data()}, std::as_bytes(std::span(&word, 1)),
+                  {bytes.size() - (bytes.size() % sizeof word), 1, 1});
+    });
 }
 
 }  // namespace heddle::vulkan

@@ -57,7 +57,7 @@ Result measure(const Spirv& words, Spirv (*optimise)(const Spirv&)) {
 }
 
 Row compare(const std::string& path) {
-    Spirv words = spirv::as_words(read_file(path, INT32_MAX));
+    Spirv words = spirv::as_module(read_file(path, INT32_MAX));
     validate_spirv(words);
     clear_unroll_hints(words);
     return {{count_spirv(words).instructions}, measure(words, run_heddle), measure(words, run_spirv_opt)};

@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <cstring>
 #include <numbers>
 
 #include "frontend/spirv/reader.h"
@@ -22,6 +21,7 @@
 #include "runtime/settings.h"
 #include "support/cpu.h"
 #include "support/files.h"
+#include "support/words.h"
 #include "targets/arm64/simulator.h"
 #include "targets/host.h"
 
@@ -94,9 +94,7 @@ void run(const std::vector<std::string>& words) {
     }
     codegen::Target traced = target == TargetKind::neon ? arm64::simulated_neon() : *host::find_target(target);
     traced.simulate = trace;
-    std::vector<uint32_t> module(code.size() / 4);
-    std::memcpy(module.data(), code.data(), 4 * module.size());
-    const Kernel kernel(spirv::read(module, {}),
+    const Kernel kernel(spirv::read(as_words(code), {}),
                         {.target = target, .specialise = Specialise::always, .back_end = &traced});
     kernel.launch({box.lengths(), box.begin, buffers, std::as_bytes(std::span(scalars))});
     print_steps();

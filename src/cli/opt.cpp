@@ -7,6 +7,7 @@
 #include "cli/source.h"
 #include "runtime/gpu/optimiser.h"
 #include "support/files.h"
+#include "support/words.h"
 
 namespace heddle::cli {
 namespace {
@@ -124,7 +125,7 @@ void opt(const KernelFlags& compiler_flags, const OptFlags& flags) {
     for (size_t i = 0; i < results.size(); ++i) {
         const fs::path place = to_folder ? flags.output / jobs[i].output : fs::path(flags.output);
         if (to_folder) fs::create_directories(place.parent_path());
-        files.write(place, {{reinterpret_cast<const char*>(results[i].data()), results[i].size() * sizeof(uint32_t)}});
+        files.write(place, {as_text(results[i])});
     }
     files.commit();
     if (flags.stats) print_stats(std::move(rows));

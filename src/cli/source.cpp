@@ -14,6 +14,7 @@
 #include "ir/text.h"
 #include "runtime/settings.h"
 #include "support/files.h"
+#include "support/words.h"
 #include "targets/spirv/output.h"
 
 namespace heddle::cli {
@@ -45,11 +46,11 @@ Words compile_or_recall(const std::string& text, glsl::Options options) {
         cache::pack({cache::identity_of("/proc/self/exe"), options.language == glsl::Language::hlsl ? "hlsl" : "glsl",
                      options.file_name, options.entry_point, cache::pack(options.defines), text});
     const cache::Entry entry(std::filesystem::path(settings().cache) / "glsl", key);
-    if (const std::optional<cache::Record> kept = entry.load()) return cache::as_words((*kept)[cache::answer::spirv]);
+    if (const std::optional<cache::Record> kept = entry.load()) return as_words((*kept)[cache::answer::spirv]);
     cache::Dependencies included;
     options.before_include = [&](const std::string& path) { included.note(path); };
     Words words = glsl::compile(text, options);
-    entry.store({std::string(cache::as_text(words)), "", included.packed()});
+    entry.store({std::string(as_text(words)), "", included.packed()});
     return words;
 }
 
@@ -95,7 +96,7 @@ void add_passes(std::vector<std::string>& list, const std::vector<std::string>& 
 
 Words read_spirv(const std::string& path) {
     const std::string contents = read_file(path, most_source_bytes);
-    return at(path, [&] { return spirv::as_words(contents); });
+    return at(path, [&] { return spirv::as_module(contents); });
 }
 
 Source load_source(const KernelFlags& flags) {
@@ -126,7 +127,7 @@ Source load_source(const KernelFlags& flags) {
 
     Words words;
     if (language == "spirv") {
-        words = at(flags.file, [&] { return spirv::as_words(contents); });
+        words = at(flags.file, [&] { return spirv::as_module(contents); });
     } else {
         const Stopwatch compiling;
         words = compile_shader(flags, language, contents);

@@ -24,12 +24,7 @@ void everywhere(const std::function<void(Options)>& test) {
 }
 
 void expect_error(std::string_view words, const std::function<void()>& action) {
-    try {
-        action();
-        ADD_FAILURE() << "no error with: " << words;
-    } catch (const Error& error) {
-        EXPECT_NE(std::string_view(error.what()).find(words), std::string_view::npos) << error.what();
-    }
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, std::string(words), test::refusal(action));
 }
 
 std::vector<uint64_t> sample_bits(unsigned width, size_t count, unsigned seed) {

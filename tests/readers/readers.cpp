@@ -12,6 +12,7 @@
 #include "ir/validate.h"
 #include "runtime/print_format.h"
 #include "runtime/settings.h"
+#include "support/words.h"
 
 namespace heddle {
 namespace {
@@ -44,7 +45,7 @@ void compile_first_kernel(std::span<const uint32_t> words, const std::vector<spi
 }
 
 void read_shader(std::string_view bytes) {
-    const std::vector<uint32_t> words = cache::as_words(bytes.substr(0, bytes.size() & ~size_t{3}));
+    const std::vector<uint32_t> words = as_words(bytes.substr(0, bytes.size() & ~size_t{3}));
     spirv::spec_constants(words);
     compile(spirv::read(words));
 }

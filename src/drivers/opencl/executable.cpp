@@ -5,6 +5,7 @@
 
 #include "frontend/cache/record.h"
 #include "ir/error.h"
+#include "support/words.h"
 
 namespace heddle::opencl {
 namespace {
@@ -27,16 +28,16 @@ std::string save(const Binary& binary) {
     std::vector<uint32_t> header{binary.type, binary.relaxed_math, flags};
     for (const auto [id, bits] : binary.specialisations)
         header.insert(header.end(), {id, static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)});
-    return cache::seal(binary_format, {std::string(cache::as_text(binary.spirv)), std::string(cache::as_text(header))});
+    return cache::seal(binary_format, {std::string(as_text(binary.spirv)), std::string(as_text(header))});
 }
 
 Binary load(std::string_view bytes) {
     const std::optional<cache::Record> record = cache::unseal(binary_format, bytes);
-    const auto header = cache::as_words(record && record->size() == 2 ? (*record)[1] : "");
+    const auto header = as_words(record && record->size() == 2 ? (*record)[1] : "");
     if (header.empty() || header.size() % 3 != 0 || !is_binary_type(header[0]))
         throw Error("the binary is damaged, or is of another version");
     Binary binary{.type = header[0],
-                  .spirv = cache::as_words((*record)[0]),
+                  .spirv = as_words((*record)[0]),
                   .relaxed_math = header[1] != 0,
                   .argument_info = (header[2] & argument_info) != 0,
                   .uneven_groups = (header[2] & uneven_groups) != 0};

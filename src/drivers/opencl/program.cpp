@@ -9,6 +9,7 @@
 #include "frontend/opencl_c/compile.h"
 #include "ir/error.h"
 #include "runtime/settings.h"
+#include "support/words.h"
 
 namespace heddle::opencl {
 namespace {
@@ -72,7 +73,7 @@ Ref<ProgramObject> create_with_built_in_kernels(Context&, cl_uint count, const c
 
 void set_specialisation_constant(ProgramObject& program, cl_uint id, size_t size, const void* value) {
     require(program.origin == Origin::il, CL_INVALID_PROGRAM);
-    const std::vector<spirv::SpecConstant> constants = spirv::spec_constants(cache::as_words(program.text));
+    const std::vector<spirv::SpecConstant> constants = spirv::spec_constants(as_words(program.text));
     const auto constant = std::ranges::find(constants, id, &spirv::SpecConstant::id);
     require(constant != constants.end(), CL_INVALID_SPEC_ID);
     require(value && size == byte_width(constant->type), CL_INVALID_VALUE);
@@ -141,7 +142,7 @@ Make compiler(ProgramObject& program, cl_program_binary_type type, std::vector<o
             binary.spirv = std::move(output.spirv);
             binary.uneven_groups = !options.is_version_1;
         } else if (program.origin == Origin::il) {
-            binary.spirv = cache::as_words(program.text);
+            binary.spirv = as_words(program.text);
             binary.uneven_groups = true;
             const std::scoped_lock lock(program.mutex);
             binary.specialisations = program.specialisations;

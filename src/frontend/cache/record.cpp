@@ -54,16 +54,4 @@ std::string digest(std::string_view bytes) {
     return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-std::string_view as_text(std::span<const uint32_t> words) {
-    return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-}
-
-std::vector<uint32_t> as_words(std::string_view bytes) {
-    if (bytes.size() % sizeof(uint32_t) != 0)
-        throw Error(fmt::format("invalid SPIR-V: {} bytes are not a whole module", bytes.size()));
-    std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
-    bytes.copy(reinterpret_cast<char*>(words.data()), bytes.size());
-    return words;
-}
-
 }  // namespace heddle::cache

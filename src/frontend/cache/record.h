@@ -1,8 +1,6 @@
 // A list of byte strings: the form of cache entries, of the OpenCL C helper's messages and of program binaries.
 #pragma once
-#include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,8 +18,5 @@ std::string seal(std::string_view format, const Record& record);
 std::optional<Record> unseal(std::string_view format, std::string_view bytes);
 
 std::string digest(std::string_view bytes);  // 32 hexadecimal digits
-
-std::string_view as_text(std::span<const uint32_t> words);
-std::vector<uint32_t> as_words(std::string_view bytes);  // throws Error
 
 }  // namespace heddle::cache

@@ -5,6 +5,7 @@
 #include "frontend/opencl_c/helper_process.h"
 #include "frontend/opencl_c/protocol.h"
 #include "ir/error.h"
+#include "support/words.h"
 
 namespace heddle::opencl_c {
 namespace {
@@ -26,7 +27,7 @@ Record reply_to(const Record& request) {
     }
 }
 
-Output output_of(const Record& reply) { return {cache::as_words(reply[answer::spirv]), reply[answer::log]}; }
+Output output_of(const Record& reply) { return {as_words(reply[answer::spirv]), reply[answer::log]}; }
 
 }  // namespace
 
@@ -52,7 +53,7 @@ Output compile(std::span<const SourceFile> files, const Options& options, const 
 Output link(std::span<const std::vector<uint32_t>> modules) {
     if (modules.size() == 1) return {modules[0]};
     Record request{"link"};
-    for (const std::vector<uint32_t>& module : modules) request.emplace_back(cache::as_text(module));
+    for (const std::vector<uint32_t>& module : modules) request.emplace_back(as_text(module));
     return output_of(reply_to(request));
 }
 

@@ -4,6 +4,7 @@
 
 #include "frontend/spirv/types.h"
 #include "heddle/error.h"
+#include "support/words.h"
 
 namespace heddle::spirv {
 namespace {
@@ -90,14 +91,10 @@ std::ptrdiff_t interface_start(Words operands) {
 
 }  // namespace
 
-Spirv as_words(std::string_view bytes) {
+Spirv as_module(std::string_view bytes) {
     if (!bytes.starts_with("\x03\x02\x23\x07") && !bytes.starts_with("\x07\x23\x02\x03"))
         throw Error("invalid SPIR-V: it does not start with the magic number of a compiled module");
-    Spirv words(bytes.size() / sizeof(uint32_t));
-    if (bytes.size() % sizeof(uint32_t) != 0)
-        throw Error("invalid SPIR-V: " + std::to_string(bytes.size()) + " bytes are not a whole module");
-    std::ranges::copy(bytes, reinterpret_cast<char*>(words.data()));
-    return words;
+    return as_words(bytes);
 }
 
 void append_text(Spirv& words, std::string_view text) {

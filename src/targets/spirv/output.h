@@ -16,7 +16,7 @@ constexpr uint32_t word(Enum value) {
     return static_cast<uint32_t>(value);
 }
 
-Spirv as_words(std::string_view bytes);  // throws an Error unless they look like a module
+Spirv as_module(std::string_view bytes);  // throws an Error unless they look like a module
 void append_text(Spirv& words, std::string_view text);
 // A type or result of 0 is left out.
 void encode(Spirv& to, spv::Op op, Id type, Id result, Words operands);

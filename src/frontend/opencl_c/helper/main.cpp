@@ -12,6 +12,7 @@
 #include "frontend/opencl_c/protocol.h"
 #include "frontend/spirv/binary.h"
 #include "ir/error.h"
+#include "support/words.h"
 
 namespace heddle::opencl_c {
 namespace {
@@ -48,7 +49,7 @@ void check_exports(const std::vector<std::vector<uint32_t>>& modules) {
 
 Record link(const Record& request) try {
     std::vector<std::vector<uint32_t>> modules;
-    for (const std::string& module : std::span(request).subspan(1)) modules.push_back(cache::as_words(module));
+    for (const std::string& module : std::span(request).subspan(1)) modules.push_back(as_words(module));
     check_exports(modules);
     // The translator marks each module with the oldest version that will do, and the linker wants them equal.
     constexpr size_t version_word = 1;
@@ -65,8 +66,7 @@ Record link(const Record& request) try {
     options.SetCreateLibrary(true);
     options.SetAllowPartialLinkage(true);
     std::vector<uint32_t> linked;
-    if (spvtools::Link(context, modules, &linked, options) == SPV_SUCCESS)
-        reply[answer::spirv] = cache::as_text(linked);
+    if (spvtools::Link(context, modules, &linked, options) == SPV_SUCCESS) reply[answer::spirv] = as_text(linked);
     return reply;
 } catch (const Error& error) {
     return failure(error.what());

@@ -78,12 +78,15 @@ class Languages(RunTest):
 
     def test_what_glslang_refuses_is_explained(self):
         self.refuses("kernel.comp:4: the source is nested too deeply", "run", self.shader(OUT, "i = " + "~" * 20000))
+        doubling = "#define A0 +i\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(16))
+        self.refuses(r"kernel.comp: the number of operators .* at ' ?y ?\[", "run",
+                     self.shader(doubling + OUT, "y[i] = i A16;"))
         self.refuses(r"Recursion detected:\s+f\( calling f", "run", self.shader("void f() { f(); }", "f();"))
 
     def test_hlsl_past_its_limits(self):
         self.write("deep.h", "\nstatic int n = " + "(" * 100000)
-        self.refuses("deep.h:2: the nesting of brackets", "run", "deep.h", "-x", "hlsl")
-        self.refuses("deep.h:2: the nesting of brackets", "run", self.write("a.hlsl", '#include "deep.h"\n'))
+        self.refuses("deep.h: the nesting of brackets.*static int n", "run", "deep.h", "-x", "hlsl")
+        self.refuses("a.hlsl: the nesting of brackets", "run", self.write("a.hlsl", '#include "deep.h"\n'))
         calls = "".join(f"void f{n + 1}() {{ f{n}(); f{n}(); }}\n" for n in range(40))
         self.write("a.hlsl", "void f0() {}" + calls + "[numthreads(1, 1, 1)] void main() { f40(); }")
         self.refuses("a.hlsl: the size in words after inlining", "run", "a.hlsl")

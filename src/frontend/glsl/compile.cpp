@@ -9,7 +9,7 @@
 #include <list>
 #include <sstream>
 
-#include "frontend/glsl/hlsl_limits.h"
+#include "frontend/glsl/limits.h"
 #include "ir/error.h"
 #include "ir/program.h"
 #include "support/stack.h"
@@ -18,6 +18,7 @@ namespace heddle::glsl {
 namespace {
 
 constexpr size_t max_include_depth = 64, max_includes = 10000, max_source_bytes = 1U << 26;
+constexpr int default_version = 450;
 
 // HLSL numbers each kind of register from zero, and Vulkan has one range of bindings for all.
 constexpr unsigned first_t_binding = 1000, first_b_binding = 2000;
@@ -42,7 +43,6 @@ public:
         if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) {
             return failure("cannot read the file");
         }
-        if (options_.language == Language::hlsl) check_brackets(path, text);
         return keep(path.string(), without_bom(text));
     }
 
@@ -131,28 +131,50 @@ void configure(glslang::TShader& shader, const Options& options) {
     shader.setShiftBinding(glslang::EResUbo, first_b_binding);
 }
 
-std::vector<uint32_t> run_glslang(std::string_view source, const Options& options) {
-    // Never finalised: another thread may still be compiling when the process exits.
-    static const bool initialised = glslang::InitializeProcess();
-    ensure(initialised, "glslang failed to start");
+// What each of glslang's runs over a source needs.
+struct Input {
+    Input(std::string_view source, const Options& options)
+        : text(source.empty() ? "" : source.data()),
+          length(static_cast<int>(source.size())),
+          name(options.file_name.c_str()),
+          definitions(preamble(options)),
+          includer(options) {
+        shader.setStringsWithLengthsAndNames(&text, &length, &name, 1);
+        shader.setPreamble(definitions.c_str());
+        configure(shader, options);
+    }
 
-    const bool hlsl = options.language == Language::hlsl;
-    source = without_bom(source);
-    if (hlsl) check_brackets(options.file_name, source);
-    const char* text = source.empty() ? "" : source.data();
-    const int length = static_cast<int>(source.size());
-    const char* name = options.file_name.c_str();
-    const std::string definitions = preamble(options);
-    glslang::TShader shader(EShLangCompute);
-    shader.setStringsWithLengthsAndNames(&text, &length, &name, 1);
-    shader.setPreamble(definitions.c_str());
-    configure(shader, options);
-
-    const unsigned hlsl_rules = EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
-    const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | (hlsl ? hlsl_rules : 0));
+    const char* const text;
+    const int length;
+    const char* const name;
+    const std::string definitions;
     const TBuiltInResource limits = resources();
-    Includer includer(options);
-    if (!shader.parse(&limits, 450, false, rules, includer)) refuse(shader.getInfoLog(), options);
+    Includer includer;
+    glslang::TShader shader{EShLangCompute};
+};
+
+EShMessages rules_for(const Options& options) {
+    const unsigned hlsl = EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
+    return static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules |
+                                    (options.language == Language::hlsl ? hlsl : 0));
+}
+
+// As much as the preprocessor gets through. Errors are left to the parser, which meets them again.
+std::string expand(std::string_view source, const Options& options) {
+    Input input(source, options);
+    std::string expanded;
+    input.shader.preprocess(&input.limits, default_version, ENoProfile, false, false, rules_for(options), &expanded,
+                            input.includer);
+    return expanded;
+}
+
+std::vector<uint32_t> run_glslang(std::string_view source, const Options& options) {
+    const bool hlsl = options.language == Language::hlsl;
+    const EShMessages rules = rules_for(options);
+    Input input(source, options);
+    glslang::TShader& shader = input.shader;
+    if (!shader.parse(&input.limits, default_version, false, rules, input.includer))
+        refuse(shader.getInfoLog(), options);
     glslang::TProgram program;
     program.addShader(&shader);
     if (!program.link(rules)) refuse(program.getInfoLog(), options);
@@ -173,15 +195,26 @@ std::vector<uint32_t> run_glslang(std::string_view source, const Options& option
     return translate(hlsl);
 }
 
+// Some of glslang's recursion, as over a chain of `else if` in HLSL, is bounded only by the length of the text.
+size_t stack_for(std::string_view text) {
+    constexpr size_t least_stack = 32 << 20, stack_per_character = 512, most_stack = 1 << 30;
+    return std::min(least_stack + (stack_per_character * text.size()), most_stack);
+}
+
 }  // namespace
 
-// glslang recurses once for each operator of an expression, which takes as little as two characters.
 std::vector<uint32_t> compile(std::string_view source, const Options& options) {
-    constexpr size_t least_stack = 32 << 20, stack_per_character = 512, most_stack = 1 << 30;
+    // Never finalised: another thread may still be compiling when the process exits.
+    static const bool initialised = glslang::InitializeProcess();
+    ensure(initialised, "glslang failed to start");
+
     if (source.size() > max_source_bytes) throw Error(options.file_name + ": the source is larger than 64 MiB");
+    source = without_bom(source);
+    std::string expanded;
+    run_with_stack(stack_for(source), [&] { expanded = expand(source, options); });
+    check_nesting(options.file_name, expanded);
     std::vector<uint32_t> words;
-    run_with_stack(std::min(least_stack + (stack_per_character * source.size()), most_stack),
-                   [&] { words = run_glslang(source, options); });
+    run_with_stack(stack_for(expanded), [&] { words = run_glslang(source, options); });
     return words;
 }
 

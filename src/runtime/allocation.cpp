@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/spare_mappings.h"
+
 namespace heddle {
 namespace {
 
@@ -41,24 +43,27 @@ Allocation::Allocation(size_t size, size_t alignment) {
     }
     const bool huge = size >= huge_page / 2;
     const size_t stagger = round_up(next_stagger(), alignment);
-    const size_t used = huge ? round_up(stagger + size, huge_page) : stagger + size;
+    const size_t used = round_up(size + cache_way, huge ? huge_page : mapping_unit);
     const size_t reserved = huge ? used + huge_page : used;
-    void* pages = mmap(nullptr, reserved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    std::byte* const spare = take_spare_mapping(reserved);
+    void* pages = spare ? spare : mmap(nullptr, reserved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return;
     mapping_ = {static_cast<std::byte*>(pages), reserved};
     std::byte* start = mapping_.data();
-    if (huge) {
-        start += -reinterpret_cast<uintptr_t>(start) % huge_page;
+    if (huge) start += -reinterpret_cast<uintptr_t>(start) % huge_page;
+    bytes_ = {start + stagger, size};
+    if (spare) {
+        std::memset(bytes_.data(), 0, size);
+    } else if (huge) {
         madvise(start, used, MADV_HUGEPAGE);
     }
-    bytes_ = {start + stagger, size};
 }
 
 Allocation::~Allocation() {
     if (mapping_.empty())
         std::free(bytes_.data());
     else
-        munmap(mapping_.data(), mapping_.size());
+        release_mapping(mapping_);
 }
 
 }  // namespace heddle

@@ -1,16 +1,20 @@
 // Heddle inside a process that forks, is confined, or has a quota.
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
 
 #include "ir/text.h"
+#include "runtime/allocation.h"
 #include "runtime/kernel.h"
 #include "runtime/settings.h"
+#include "runtime/spare_mappings.h"
 #include "support/cores.h"
 
 namespace heddle {
@@ -72,6 +76,29 @@ TEST(Guest, TheQuotaIsTheLeastOfAnyGroupAbove) {
     EXPECT_EQ(quota_with("0::/free\n"), std::nullopt);
     EXPECT_EQ(quota_with("5:cpuset:/pod\n4:cpu,cpuacct:/docker/not-mounted-here\n"), 0.5);
     std::filesystem::remove_all(root);
+}
+
+TEST(Allocations, AreZerosEvenWhereFreedOnesAreUsedAgain) {
+    for (const size_t size : {1000, 100'000, 3'000'000}) {
+        for (int round = 0; round < 3; ++round) {
+            const Allocation first(size - round, 64), second(size, 64);
+            for (const std::span<std::byte> bytes : {first.bytes(), second.bytes()}) {
+                EXPECT_EQ(std::ranges::count(bytes, std::byte{}), std::ssize(bytes));
+                std::ranges::fill(bytes, std::byte{0xff});
+            }
+        }
+    }
+}
+
+TEST(Allocations, KeepABoundedAmountOfWhatIsFreed) {
+    constexpr size_t step = 2 << 20;
+    for (size_t steps = 1; steps <= 30; ++steps) const Allocation freed(steps * step, 64);
+    size_t kept = 0;
+    for (size_t size = step; size <= 32 * step; size += step) {
+        if (std::byte* spare = take_spare_mapping(size)) kept += munmap(spare, size) == 0 ? size : 0;
+    }
+    EXPECT_GT(kept, 64U << 20);
+    EXPECT_LE(kept, 128U << 20);
 }
 
 }  // namespace

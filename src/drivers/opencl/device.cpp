@@ -158,21 +158,21 @@ std::optional<cl_uint> narrow_number(cl_device_info name) {
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: return CL_TRUE;
-    // Work-items fill the lanes, so a program gains nothing from vector types.
+    // Work-items fill the lanes, as on a GPU, so a program that widens its types to these only runs out of registers.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return 1;
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return vector_bytes() / 4;
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return vector_bytes() / 8;
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return 1;
     case CL_DEVICE_REFERENCE_COUNT: return 1;
     case CL_DEVICE_MAX_COMPUTE_UNITS: return settings().threads;
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return std::strtoul(cpu_field("cpu MHz").c_str(), nullptr, 10);
@@ -209,7 +209,7 @@ std::optional<cl_ulong> wide_number(cl_device_info name) {
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return most_variable_bytes;
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return limits::group_size;
-    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return vector_bytes() / 4;
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return lanes();
     case CL_DEVICE_MAX_PARAMETER_SIZE: return 1024;
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return 1;
     case CL_DEVICE_PRINTF_BUFFER_SIZE: return Launch().print_bytes;
@@ -290,9 +290,9 @@ void check_devices(cl_uint count, const cl_device_id* devices) {
 
 cl_ulong clock_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-unsigned vector_bytes() {
+unsigned lanes() {
     const TargetKind target = settings().compile.target;
-    return target == TargetKind::avx512 ? 64 : target == TargetKind::neon ? 16 : 32;
+    return target == TargetKind::avx512 ? 16 : target == TargetKind::neon ? 4 : 8;
 }
 
 void add_device_entries(cl_icd_dispatch& table) {

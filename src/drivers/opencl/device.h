@@ -28,6 +28,6 @@ void require_device_of_type(cl_device_type type);
 void check_devices(cl_uint count, const cl_device_id* devices);
 
 cl_ulong clock_ns();
-unsigned vector_bytes();  // of a register
+unsigned lanes();  // of a register
 
 }  // namespace heddle::opencl

@@ -159,7 +159,7 @@ Answer get_group_info(KernelObject& kernel, cl_device_id device, cl_kernel_work_
     switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE: return answer<size_t>(limits::group_size);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer<Size>({x, y, z});
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer<size_t>(vector_bytes() / 4);
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer<size_t>(lanes());
     case CL_KERNEL_LOCAL_MEM_SIZE: return answer<cl_ulong>(kernel.local_bytes());
     case CL_KERNEL_PRIVATE_MEM_SIZE: return answer<cl_ulong>(info.private_bytes);
     }

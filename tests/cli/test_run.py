@@ -83,6 +83,17 @@ class Languages(RunTest):
                      self.shader(doubling + OUT, "y[i] = i A16;"))
         self.refuses(r"Recursion detected:\s+f\( calling f", "run", self.shader("void f() { f(); }", "f();"))
 
+    def test_macros_past_their_limit(self):
+        chain = "#define A0\n" + "".join(f"#define A{n + 1} A{n} /* twice */ \\\n A{n}\n" for n in range(60))
+        self.refuses("kernel.comp: macros are past the limit .* at 'A60'", "run", self.shader(chain + OUT, "A60"))
+        self.write("chain.h", chain)
+        self.refuses("kernel.comp:\\d+: .*macros are past the limit", "run",
+                     self.shader('#include "chain.h"\n' + OUT, "A60"))
+        for body in ("a, a", "a"):
+            depth = 60 if "," in body else 100000
+            self.refuses("macros are past the limit .* at 'F'", "run",
+                         self.shader(f"#define F(a) ({body})\n" + OUT, "F(" * depth + "1" + ")" * depth + ";"))
+
     def test_hlsl_past_its_limits(self):
         self.write("deep.h", "\nstatic int n = " + "(" * 100000)
         self.refuses("deep.h: the nesting of brackets.*static int n", "run", "deep.h", "-x", "hlsl")

@@ -1,5 +1,6 @@
 #include "frontend/glsl/compile.h"
 
+#include <fmt/core.h>
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
@@ -10,6 +11,7 @@
 #include <sstream>
 
 #include "frontend/glsl/limits.h"
+#include "frontend/glsl/macro_meter.h"
 #include "ir/error.h"
 #include "ir/program.h"
 #include "support/stack.h"
@@ -43,7 +45,17 @@ public:
         if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) {
             return failure("cannot read the file");
         }
-        return keep(path.string(), without_bom(text));
+        IncludeResult* const result = keep(path.string(), without_bom(text));
+        const std::string fault = meter(files_.back().text);
+        return fault.empty() ? result : failure(fault);
+    }
+
+    // Says what is wrong with the macros so far, if anything.
+    std::string meter(std::string_view text) {
+        const std::string_view macro = macros_.add(text);
+        if (macro.empty()) return {};
+        return fmt::format("macros are past the limit of {} tokens or a nesting of {}, at '{}'",
+                           MacroMeter::most_tokens, MacroMeter::deepest, macro);
     }
 
     IncludeResult* includeSystem(const char* header, const char* includer, size_t depth) override {
@@ -67,6 +79,7 @@ private:
 
     const Options& options_;
     std::list<File> files_;
+    MacroMeter macros_;
     size_t bytes_ = 0;
 };
 
@@ -142,6 +155,10 @@ struct Input {
         shader.setStringsWithLengthsAndNames(&text, &length, &name, 1);
         shader.setPreamble(definitions.c_str());
         configure(shader, options);
+        for (const std::string_view part : {std::string_view(definitions), source}) {
+            if (const std::string fault = includer.meter(part); !fault.empty())
+                throw Error(options.file_name + ": " + fault);
+        }
     }
 
     const char* const text;

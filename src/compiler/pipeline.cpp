@@ -7,6 +7,7 @@
 #include "compiler/compile.h"
 #include "heddle/error.h"
 #include "opt/parameters.h"
+#include "opt/spin_locks.h"
 #include "spmd/passes.h"
 #include "targets/host.h"
 
@@ -130,7 +131,9 @@ MachineCode Pipeline::generate(Program p, const GangRequest& request, bool whole
     const bool could_spread = request.thorough && spans_groups && p.subgroup_size == 1 &&
                               (request.exact == nullptr || !request.exact->scalar) && can_spread_loops(p);
     const bool is_sparse = request.exact == nullptr && Box{.end = request.items}.volume() < machine.lanes;
+    const Gang lone{.spans_groups = true, .thorough = request.thorough, .scalar = true};
     const Gang* exact = could_spread && is_sparse ? &spreading_gang : request.exact;
+    if (exact == nullptr && spans_groups && spins_on_a_lock(p)) exact = &lone;
     const bool is_scalar = exact != nullptr && exact->scalar;
     if (request.thorough && !is_scalar) phases_.run("unroll_rows", p, unroll_rows);
     if (optimises && !is_scalar) phases_.run("split_inductions", p, split_inductions);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "opt/rewriter.h"
+#include "opt/spin_locks.h"
 #include "spmd/passes.h"
 
 namespace heddle {
@@ -40,7 +41,7 @@ bool should_span_groups(const Program& p, const Machine& machine) {
     };
     if (std::ranges::any_of(p.insts, cooperates)) return false;
     if (p.subgroup_size > 1) return p.group_items() < machine.lanes && p.group_size[0] % p.subgroup_size == 0;
-    return p.group_items() < small_group || std::ranges::none_of(p.insts, observes_group);
+    return p.group_items() < small_group || std::ranges::none_of(p.insts, observes_group) || spins_on_a_lock(p);
 }
 
 void detach_groups(Program& p) {

@@ -216,6 +216,21 @@ TEST(KernelMemory, Atomics) {
                   {32, 31, -64, 255, 1, 7, 96, 496}, {.arguments = {{5}}});
 }
 
+TEST(KernelMemory, ASpinLockGuardsWhatFollowsIt) {
+    for (const std::string wait :
+         {"while (atomic_cmpxchg(o, 0, 1) != 0) {}", "while (atomic_xchg(o, 1 + get_local_id(0))) {}",
+          "while (*(volatile global int*)o || atomic_or(o, 1)) {}",
+          "for (int free = 0; !atomic_compare_exchange_weak((global atomic_int*)o, &free, 1);) free = 0;"}) {
+        expect_output(build("kernel void k(global int* o) {" + wait + R"(
+            mem_fence(CLK_GLOBAL_MEM_FENCE);
+            o[1] += ID;
+            mem_fence(CLK_GLOBAL_MEM_FENCE);
+            atomic_xchg(o, 0);
+        })"),
+                      {0, 496});
+    }
+}
+
 TEST(KernelMemory, FloatsAreComparedAndExchanged) {
     expect_output(build(R"(kernel void k(global int* o) {
         local atomic_double wide;

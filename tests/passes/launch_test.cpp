@@ -1,6 +1,7 @@
 // The passes that use what is known of a launch, and those that turn a work-item's program into a gang's.
 #include "opt/fold_grid.h"
 #include "opt/ranges.h"
+#include "opt/spin_locks.h"
 #include "passes/passes.h"
 #include "spmd/passes.h"
 #include "spmd/uniformity.h"
@@ -35,6 +36,24 @@ TEST(SpreadLoops, NeedsIterationsThatCannotMeet) {
     EXPECT_FALSE(spreads("%x:i32 = load @out[%m * 4]\n store @out[%i * 4], %x"));
     EXPECT_FALSE(spreads("%x:i32 = load @in[%i * 4]\n store @out[%id * 4], %x"));
     EXPECT_FALSE(spreads("%x = atomic_add @out[%i * 4], 1"));
+}
+
+TEST(SpinLocks, AreNotLoopsThatUpdateOrProbe) {
+    const auto spins = [](const std::string& body) {
+        return spins_on_a_lock(after(simplify, "loop $l (%i = %n) {\n" + body + R"(
+            %won = eq %old, 0
+            if %won {
+                break $l
+            }
+            %next = add %i, 1
+            repeat %next
+        })"));
+    };
+    EXPECT_TRUE(spins("%old = atomic_swap @out[%id * 4], 1"));
+    EXPECT_FALSE(spins("%old = atomic_swap @out[%i * 4], 1"));
+    EXPECT_FALSE(spins("%old = atomic_add @out[0], 1"));
+    EXPECT_FALSE(spins("%x:i32 = load @out[0]\n %old = atomic_swap @out[0], %x"));
+    EXPECT_FALSE(spins("%old = atomic_swap @out[0], 1\n store @out[4], %old"));
 }
 
 TEST(Facts, RoundingDownKeepsARange) {

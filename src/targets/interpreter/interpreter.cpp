@@ -10,6 +10,7 @@
 
 #include "ir/error.h"
 #include "ir/evaluate.h"
+#include "opt/spin_locks.h"
 #include "targets/interpreter/memories.h"
 #include "targets/interpreter/storage.h"
 #include "targets/interpreter/subgroups.h"
@@ -34,10 +35,17 @@ public:
         std::ranges::copy(storage.constants, words_.begin());
     }
 
-    void run_group(Extent group) {
+    void run_group(Extent group, uint32_t together) {
         group_ = group;
-        active_.resize(program_.group_items());
-        std::iota(active_.begin(), active_.end(), 0);
+        for (uint32_t first = 0; first < program_.group_items(); first += together) {
+            active_.resize(together);
+            std::iota(active_.begin(), active_.end(), first);
+            run_active();
+        }
+    }
+
+private:
+    void run_active() {
         for (Value v = 1; v < program_.size();) {
             if (info(program_[v].op).imm == Imm::structure) {
                 v = steer(v);
@@ -48,7 +56,6 @@ public:
         }
     }
 
-private:
     // An open construct.
     struct Frame {
         Value opener = 0;
@@ -213,6 +220,7 @@ private:
 }  // namespace
 
 struct Interpreter::Prepared {
+    uint32_t together;  // work-items
     Storage storage;
     Program program;
 };
@@ -225,7 +233,8 @@ Interpreter::Interpreter(Program program) {
                "the interpreter cannot run a widened program");
     }
     Storage storage = assign_storage(program);
-    prepared_ = std::make_unique<const Prepared>(Prepared{std::move(storage), std::move(program)});
+    const uint32_t together = spins_on_a_lock(program) ? 1 : program.group_items();
+    prepared_ = std::make_unique<const Prepared>(Prepared{together, std::move(storage), std::move(program)});
 }
 
 Interpreter::~Interpreter() = default;
@@ -234,7 +243,8 @@ void Interpreter::run(const Launch& launch, const Box& groups) const {
     Machine machine(prepared_->program, prepared_->storage, launch);
     for (uint32_t z = groups.begin[2]; z != groups.end[2]; ++z) {
         for (uint32_t y = groups.begin[1]; y != groups.end[1]; ++y) {
-            for (uint32_t x = groups.begin[0]; x != groups.end[0]; ++x) machine.run_group({x, y, z});
+            for (uint32_t x = groups.begin[0]; x != groups.end[0]; ++x)
+                machine.run_group({x, y, z}, prepared_->together);
         }
     }
 }

@@ -147,8 +147,9 @@ private:
                    std::ranges::binary_search(phis, held.second);
         });
         std::ranges::sort(added);
-        const auto middle = contents.insert(contents.end(), added.begin(), added.end());
-        std::ranges::inplace_merge(contents, middle);
+        Contents after(contents.size() + added.size());
+        std::ranges::merge(contents, added, after.begin());
+        contents = std::move(after);
     }
 
     void arrive(uint32_t number, const Contents& contents) {

@@ -1,5 +1,6 @@
 // A loop in which each work-item walks along a row of its own touches lanes that are far apart, one word at a time.
 // Unrolled by four, its accesses are neighbours, and each lane takes one 128-bit access.
+#include <algorithm>
 #include <optional>
 
 #include "ir/evaluate.h"
@@ -20,12 +21,20 @@ struct Counted {
     uint32_t trips = 0;  // 0 if they are not a constant
 };
 
+// Work-items with different trip counts would meet in different iterations, once the fours have a loop of their own.
+bool can_split(const Program& p, Value loop) {
+    return std::none_of(&p[loop], &p[p[loop].end()], [](const Inst& inst) {
+        return is_subgroup_operation(inst.op) || inst.op == Op::quad_swap || inst.op == Op::barrier;
+    });
+}
+
 Counted find_trips(const Program& p, Value loop) {
     const CountedLoop counted = find_counted_loop(p, loop);
     if (counted.exit == 0) return {};
     const Value start = p.operands(loop)[p[counted.counter].position()];
     const int64_t step = rise(p, loop, counted.counter).value_or(0);
-    if (!p.is_constant(start) || !p.is_constant(counted.limit)) return step == 1 ? Counted{counted} : Counted{};
+    if (!p.is_constant(start) || !p.is_constant(counted.limit))
+        return step == 1 && can_split(p, loop) ? Counted{counted} : Counted{};
     const int64_t end = int64_t{p[counted.limit].low()} + (counted.is_inclusive ? 1 : 0);
     if (step <= 0 || end + step > INT32_MAX || p[start].low() > end) return {};
     const auto trips = static_cast<uint32_t>((end - p[start].low() + step - 1) / step);

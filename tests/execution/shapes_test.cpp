@@ -431,6 +431,38 @@ TEST_P(Execution, RowsAndColumnsOfStructsMeet) {
     EXPECT_EQ(out, expected);
 }
 
+TEST_P(Execution, ASubgroupMeetsInEachIterationOfRowsOfDifferentLengths) {
+    const Kernel kernel = compile(R"(group 16
+        subgroup 8
+        @rows = buffer slot=0
+        @out = buffer slot=1
+        %id = global_id.0
+        %row = mul %id, 16
+        %total = loop $l (%i = 0, %sum = 0) {
+            %done = ule %id, %i
+            if %done {
+                break $l %sum
+            }
+            %at = add %row, %i
+            %x:i32 = load @rows[%at * 4]
+            %all = subgroup_reduce.8 add %x
+            %more = add %sum, %all
+            %next = add %i, 1
+            repeat %next, %more
+        }
+        store @out[%id * 4], %total)");
+    Words rows = scrambled(16 * 16), out(16);
+    const Words expected = tabulate(16, [&](uint32_t id) {
+        uint32_t sum = 0;
+        for (uint32_t peer = id & 8; peer < (id & 8) + 8; ++peer) {
+            for (uint32_t i = 0; i < std::min(id, peer); ++i) sum += rows[(16 * peer) + i];
+        }
+        return sum;
+    });
+    run(kernel, {1, 1, 1}, {rows, out});
+    EXPECT_EQ(out, expected);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Execution, testing::Range<size_t>(0, configurations().size()), [](const auto& test) {
     std::string name = describe(configurations()[test.param]);
     std::ranges::replace(name, '/', '_');

@@ -20,10 +20,6 @@ if(CMAKE_CROSSCOMPILING)
     return()
 endif()
 
-if(CMAKE_CROSSCOMPILING)
-    return()
-endif()
-
 # The embedded language's kernel tests, through SPIR-V. Those left out are about the host, or need more buffers than
 # lavapipe binds.
 find_file(LAVAPIPE_MANIFEST lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json PATH_SUFFIXES share/vulkan/icd.d REQUIRED)

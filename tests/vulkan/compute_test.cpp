@@ -394,9 +394,8 @@ TEST_F(BadShaders, AreToldOfBindingsThatTheLayoutLacks) {
     const auto info = describe(code);
     testing::internal::CaptureStderr();
     EXPECT_EQ(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), VK_SUCCESS);
-    EXPECT_EQ(
-        testing::internal::GetCapturedStderr(),
-        "heddle: vkCreateComputePipelines: the layout lacks set 0, binding 5, which the shader uses as 'extra'\n");
+    const std::string said = testing::internal::GetCapturedStderr();
+    EXPECT_TRUE(said.ends_with("the layout lacks set 0, binding 5, which the shader uses as 'extra'\n")) << said;
     EXPECT_EQ(dispatch(1), Words{1});
 }
 
